@@ -30,12 +30,7 @@ def test_an_example_is_current(tfenv, monkeypatch, name):
         plan.pip,
         plan.conda,
     )
-    aliases = {
-        alias: file
-        for library in plan.candidate.libraries
-        for alias, file in library.aliases.items()
-    }
-    assert startup_wheel(aliases).package in section.pip
+    assert startup_wheel(plan.candidate.libraries).package in section.pip
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

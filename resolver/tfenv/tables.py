@@ -1,9 +1,11 @@
 """Typed access to parsed TOML or JSON, with errors that name the file and the key."""
 
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
 from tfenv.errors import BadInput, did_you_mean, quote
+from tfenv.textfiles import MEBIBYTE, parse_toml, read_text
 
 T = TypeVar("T")
 
@@ -131,6 +133,10 @@ class Table:
     def _key_path(self, key: str) -> str:
         shown = f'"{key}"' if "." in key else key
         return f"{self._path}.{shown}".strip(".")
+
+
+def read_toml(path: Path, limit: int = MEBIBYTE) -> Table:
+    return Table(parse_toml(read_text(path, limit), path), path)
 
 
 def one_of(choices: Any, noun: str) -> Callable[[str], str]:

@@ -128,6 +128,13 @@ def either(words: Sequence[str], conjunction: str = "or") -> str:
     return f"{', '.join(words[:-1])} {conjunction} {words[-1]}" if words[1:] else "".join(words)
 
 
+def shortened(words: Sequence[str], most: int) -> list[str]:
+    """At most this many, of which the last counts those that are left out."""
+    if len(words) <= most:
+        return list(words)
+    return [*words[: most - 1], f"{len(words) - most + 1} more"]
+
+
 def size_text(megabytes: float) -> str:
     return f"{megabytes / 1000:.1f} GB" if megabytes >= 1000 else f"{megabytes:.0f} MB"
 

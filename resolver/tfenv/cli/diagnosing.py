@@ -7,7 +7,7 @@ import typer
 
 from tfenv.cli import flags
 from tfenv.cli.flags import SOURCES, AsJson, shared_flags
-from tfenv.cli.output import field, show
+from tfenv.cli.output import can_ask, field, show
 from tfenv.errors import BadInput
 from tfenv.request.options import Options
 from tfenv.textfiles import STANDARD_INPUT
@@ -63,7 +63,7 @@ def doctor_command(
     with shown_progress() as progress:
 
         def consent(steps: list[str]) -> bool:
-            if yes or not (sys.stdin.isatty() and sys.stderr.isatty()):
+            if yes or not can_ask():
                 return yes
             progress.pause()
             print("\n".join(field("Repair", *steps)), file=sys.stderr)

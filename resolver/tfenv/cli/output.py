@@ -20,9 +20,12 @@ def show(content: dict[str, Any], lines: Iterable[str], as_json: bool) -> None:
     print(json.dumps(content, indent=2) if as_json else "\n".join(lines))
 
 
+def can_ask() -> bool:
+    return sys.stdin.isatty() and sys.stderr.isatty()
+
+
 def confirm(question: str, yes: bool) -> None:
-    """Only a terminal is ever asked."""
-    if not yes and sys.stdin.isatty() and sys.stderr.isatty():
+    if not yes and can_ask():
         typer.confirm(question, abort=True, err=True)
 
 

@@ -12,7 +12,7 @@ from tfenv.request.gather import Inputs
 from tfenv.request.options import Options
 from tfenv.request.project import WISH_FILE
 from tfenv.solve.plan import Plan
-from tfenv.values import either, size_text
+from tfenv.values import either, shortened, size_text
 
 _MOST_REASONS = 3
 _LABELS = {"ignored": "Ignored", "risk": "Risk", "note": "Note"}
@@ -81,8 +81,7 @@ def why_not_lines(answer: WhyNot) -> Iterator[str]:
 def _packages(plan: Plan) -> Iterator[str]:
     nvidia = [pin for library in plan.candidate.libraries for pin in library.pip]
     hidden = plan.own_pip if plan.is_provisional else nvidia
-    wheels = [requirement for requirement in plan.pip if requirement not in hidden]
-    wheels = [*wheels[:8], f"{len(wheels) - 8} more"] if len(wheels) > 9 else wheels
+    wheels = shortened([requirement for requirement in plan.pip if requirement not in hidden], 9)
     if nvidia and not plan.is_provisional:
         wheels.append(f"{len(nvidia)} NVIDIA wheel{'s' * (len(nvidia) > 1)}")
     if wheels:

@@ -4,6 +4,8 @@ import shlex
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from tfenv.values import shortened
+
 
 class NodeKind(NamedTuple):
     """``on`` is what --on said. With an ``obstacle`` it is known to be out of reach."""
@@ -15,10 +17,7 @@ class NodeKind(NamedTuple):
     job: str | None = None
 
     def __str__(self) -> str:
-        names = (
-            self.nodes if len(self.nodes) <= 3 else (*self.nodes[:2], f"{len(self.nodes) - 2} more")
-        )
-        return f"{self.on} ({', '.join(names)})" if self.job else self.on
+        return f"{self.on} ({', '.join(shortened(self.nodes, 3))})" if self.job else self.on
 
     def command(self, words: Sequence[str]) -> list[str]:
         # ssh hands one line to the user's shell there, and srun takes the words as they are.

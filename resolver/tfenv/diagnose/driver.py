@@ -30,11 +30,9 @@ def check_driver(patient: Patient) -> Iterator[Diagnosed]:
         found = patient.found(machine.problems[0].fault, machine.problems[0].message)
         yield Diagnosed(found.finding._replace(advice=machine.problems[0].remedy))
     elif not machine.gpus:
-        note = (
-            " This is a container, which has a GPU only if it is started with one." * in_container
-        )
         found = patient.found("no-gpu")
-        yield Diagnosed(found.finding._replace(message=found.finding.message + note))
+        note = "This is a container, which has a GPU only if it is started with one."
+        yield patient.found("no-gpu", f"{found.finding.message} {note}") if in_container else found
     else:
         yield _launch(patient)
     if not needs or machine.problems or not machine.driver:

@@ -16,7 +16,6 @@ from tfenv.verify import compiler
 from tfenv.verify.needs import Needs, cudnn_version
 
 _HOOK = Repair(startup=True)
-_FIRST_CUDNN_WITH_ZLIB, _LAST_CUDNN_WITH_ZLIB = Version("8.3"), Version("8.9.3")
 _ASK_CUDNN = "import ctypes, sys; print(ctypes.CDLL(sys.argv[1]).cudnnGetVersion())"
 
 
@@ -83,11 +82,8 @@ def _shadowed(patient: Patient, loader: Loader, needs: Needs) -> Iterator[Diagno
         code = "system32-dll" if place.why == "System32" else "stale-library-path"
         repair = _HOOK if all(map(loader.own_copy, names)) else None
         message = f"{either(names, 'and')} would come from {place.folder} ({place.why})"
-        yield patient.found(
-            code,
-            message + ", not from the environment." * bool(repair) + "." * (not repair),
-            repair,
-        )
+        ending = ", not from the environment." if repair else "."
+        yield patient.found(code, message + ending, repair)
     driver = loader.find("libcuda.so.1")
     if driver and driver.folder.name == "stubs":
         message = f"{driver.folder} ({driver.why}) has a libcuda that is only for linking."
@@ -113,11 +109,9 @@ def _cudnn(patient: Patient, loader: Loader, needs: Needs) -> Iterator[Diagnosed
             message = f"{path} is cuDNN {version}, which no longer supports {gpu}."
             yield patient.found("cudnn-dropped-gpu", message, replace)
             break
-    if loader.is_windows and _FIRST_CUDNN_WITH_ZLIB <= version <= _LAST_CUDNN_WITH_ZLIB:
-        zlib, repair = (
-            loader.find("zlibwapi.dll"),
-            Repair(libraries=("zlibwapi.dll",), startup=True),
-        )
+    if loader.is_windows and version in patient.matrix.cudnns_with_zlib:
+        zlib = loader.find("zlibwapi.dll")
+        repair = Repair(libraries=("zlibwapi.dll",), startup=True)
         if not zlib:
             yield patient.found("zlibwapi-missing", None, repair)
         elif is_32_bit_dll(zlib.folder / "zlibwapi.dll"):
@@ -134,10 +128,8 @@ def _cudnn_version(path: Path, patient: Patient) -> Version | None:
         return patient.version_of(wheels[0])
     for header in sorted(path.parent.parent.glob("include/cudnn_version.h")):
         text = header.read_text(errors="replace")
-        if (
-            len(parts := re.findall(r"#define CUDNN_(?:MAJOR|MINOR|PATCHLEVEL) +([0-9]+)", text))
-            == 3
-        ):
+        parts = re.findall(r"#define CUDNN_(?:MAJOR|MINOR|PATCHLEVEL) +([0-9]+)", text)
+        if len(parts) == 3:
             return Version(".".join(parts))
     said = run_program([sys.executable, "-I", "-S", "-c", _ASK_CUDNN, path], timeout=30).output
     return cudnn_version(int(said)) if said.strip().isdigit() else None

@@ -23,7 +23,7 @@ KEY_PACKAGES = ("numpy", "protobuf", "h5py", "keras", "tensorflow-estimator", "m
 
 def check_builds(patient: Patient) -> Iterator[Diagnosed]:
     stub, builds = patient.packages.get("tensorflow-gpu"), patient.builds
-    if stub and stub.version == "2.12.0":
+    if stub and stub.version == patient.matrix.empty_gpu_version:
         repair = Repair(build=_pin(builds[0])) if builds else None
         yield patient.found("tensorflow-gpu-stub", None, repair)
     if patient.machine.platform is Platform.MAC_ARM and patient.processor == "x86_64":
@@ -160,7 +160,9 @@ def _companions(patient: Patient, release: Release, told: set[str]) -> Iterator[
     for name, rows in patient.matrix.companions.items():
         have = patient.version_of(name)
         row = next((row for row in rows if have and row.first <= have < row.below), None)
-        if not row or name in told or release.version > rows[-1].made_for[-1] > Version("2.21"):
+        # A companion that is still kept up may have caught up with a release added since.
+        may_have_caught_up = release.version > rows[-1].made_for[-1] == patient.matrix.newest_paired
+        if not row or name in told or may_have_caught_up:
             continue
         fitting = [each for each in rows if release.version in each.made_for]
         wanted = f"{name}>={fitting[0].first},<{fitting[-1].below}" if fitting else ""

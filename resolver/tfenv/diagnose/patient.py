@@ -106,7 +106,7 @@ class Patient:
     def builds(self) -> list[Distribution]:
         """The packages that wrote TensorFlow's files there, the last one first."""
         named = [d for d in self.everything if _BUILD_NAMES.fullmatch(d.name)]
-        real = [d for d in named if d.info.parent == self.site and _has_files(d)]
+        real = [d for d in named if d.info.parent == self.site and _has_files(d, self.matrix)]
         return sorted(real, key=_installed_at, reverse=True)
 
     @cached_property
@@ -182,10 +182,10 @@ def _installed_at(build: Distribution) -> int:
     return (record if record.exists() else build.info).stat().st_mtime_ns
 
 
-def _has_files(build: Distribution) -> bool:
+def _has_files(build: Distribution, matrix: Matrix) -> bool:
     """Some only depend on the package that has them."""
     if build.is_placeholder:
         return False
     listing = read_system_file(build.info / "RECORD")
-    is_stub = build.name == "tensorflow-gpu" and build.version == "2.12.0"
+    is_stub = build.name == "tensorflow-gpu" and build.version == matrix.empty_gpu_version
     return not is_stub and (not listing or bool(re.search(r"(?m)^tensorflow(_core)?/", listing)))

@@ -178,8 +178,8 @@ class UvResolver(UvProgram):
         return rows
 
     def _package(self, row: dict[str, Any], file: File) -> PipPackage:
+        inside = f"#subdirectory={file['subdirectory']}" if "subdirectory" in file else ""
         if file is row.get("vcs"):
-            inside = f"#subdirectory={file['subdirectory']}" if "subdirectory" in file else ""
             commit = f"git+{without_password(file['url'])}@{file['commit-id']}{inside}"
             commit = commit.replace("git+ssh://", "git+ssh://git@")
             return PipPackage(row["name"], row.get("version", "0"), "git", "", location=commit)
@@ -193,7 +193,6 @@ class UvResolver(UvProgram):
         package = PipPackage(row["name"], row["version"], _name(file), sha256, file.get("size"))
         if file is not row.get("archive"):
             return package
-        inside = f"#subdirectory={file['subdirectory']}" if "subdirectory" in file else ""
         return package._replace(location=_url(file).partition("#")[0] + inside)
 
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import tomlkit
 
 from tfenv.envfiles.lockfile import Section
+from tfenv.envfiles.wheels import PREPARE_STARTUP
 from tfenv.packages import PipPackage, in_install_order
 from tfenv.request.wish import Wish
 
@@ -127,9 +128,8 @@ def _commands(export: Export) -> list[str]:
         f"micromamba create -y -p {_PREFIX} {packages} && micromamba clean -y --all",
         written("wheels.txt", requirement_lines(export._replace(shared=()))),
         f"cd {_FILES} && {pip}",
-        # The hook makes its links on first use, and a container's files may then be read-only.
-        *[f"{_PREFIX}/bin/python -c 'import _tfenv_startup as s; s.prepare()'"]
-        * bool(section.cuda),
+        # A container's files may be read-only when it runs.
+        *([f"{_PREFIX}/bin/python -c '{PREPARE_STARTUP}'"] if section.cuda else []),
     ]
 
 

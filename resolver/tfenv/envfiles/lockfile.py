@@ -12,8 +12,8 @@ from tfenv.envfiles.seal import sealed
 from tfenv.errors import quote
 from tfenv.packages import CondaPackage, PipPackage, spec_name
 from tfenv.request.wish import parse_channel, parse_location
-from tfenv.tables import Table, one_of
-from tfenv.textfiles import MEBIBYTE, parse_toml, read_text
+from tfenv.tables import Table, one_of, read_toml
+from tfenv.textfiles import MEBIBYTE
 from tfenv.values import Platform
 
 FORMAT = 1
@@ -104,7 +104,7 @@ def render_lock(lock: Lock) -> str:
 
 
 def read_lock(path: Path) -> Lock:
-    table = Table(parse_toml(read_text(path, LARGEST_LOCK), path), path)
+    table = read_toml(path, LARGEST_LOCK)
     table.require_format(FORMAT)
     sections = [
         _read_section(row.key_as(name, Platform), row)

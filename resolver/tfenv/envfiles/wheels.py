@@ -3,17 +3,23 @@
 import io
 import zipfile
 from base64 import urlsafe_b64encode
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from hashlib import sha256
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from tfenv import __version__
 from tfenv.installed import PLACEHOLDER_SUMMARY
 from tfenv.matrix.load import shipped_matrix
+from tfenv.matrix.model import Library
 from tfenv.packages import PipPackage
 from tfenv.probes import probe_path
 
 STARTUP_PACKAGE = "tfenv-startup"
+# The hook makes its links on first use. This is that use, without importing TensorFlow.
+PREPARE_STARTUP = "import _tfenv_startup as s; s.prepare()"
 _NO_ALIASES = 'ALIASES: "dict[str, str]" = {}'
 
 
@@ -22,8 +28,9 @@ class GeneratedWheel(NamedTuple):
     content: bytes
 
 
-def startup_wheel(aliases: Mapping[str, str]) -> GeneratedWheel:
+def startup_wheel(libraries: Sequence[Library]) -> GeneratedWheel:
     """Loads the environment's CUDA libraries just before TensorFlow is imported."""
+    aliases = {alias: name for library in libraries for alias, name in library.aliases.items()}
     source = probe_path("startup").read_text(encoding="utf-8")
     source = source.replace(_NO_ALIASES, f"ALIASES = {dict(sorted(aliases.items()))!r}")
     files = {"_tfenv_startup.py": source, "tfenv_startup.pth": "import _tfenv_startup\n"}
@@ -58,6 +65,18 @@ def own_wheel(requirements: Sequence[str]) -> GeneratedWheel:
     entry_points = f"tfenv-{__version__}.dist-info/entry_points.txt"
     files[entry_points] = "[console_scripts]\ntfenv = tfenv.cli:main\n"
     return _wheel("tfenv", __version__, "Builds TensorFlow environments", files, requirements)
+
+
+def by_file_name(wheels: Sequence[GeneratedWheel]) -> dict[str, bytes]:
+    return {package.file: content for package, content in wheels}
+
+
+@contextmanager
+def temporary_folder_of(files: Mapping[str, bytes]) -> Iterator[Path]:
+    with TemporaryDirectory(prefix="tfenv-") as folder:
+        for name, content in files.items():
+            Path(folder, name).write_bytes(content)
+        yield Path(folder)
 
 
 def _wheel(

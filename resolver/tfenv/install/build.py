@@ -7,13 +7,13 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from packaging.version import Version
 
 from tfenv.engines.choice import Engines
 from tfenv.engines.wheel_target import WheelTarget
 from tfenv.envfiles.lockfile import Section
+from tfenv.envfiles.wheels import temporary_folder_of
 from tfenv.errors import NoSolution
 from tfenv.install.bytecode import provide_bytecode
 from tfenv.install.prefix import Record, python_in, write_record
@@ -111,10 +111,8 @@ class Builder:
         )
         size = size_text(sum(package.size or 0 for package in (*pip, *self._libraries)) / 1e6)
         self._progress.step(f"Installing {len(pip) + len(self._libraries)} wheels ({size})")
-        with TemporaryDirectory(prefix="tfenv-") as folder:
-            for name, content in self._wheels.items():
-                Path(folder, name).write_bytes(content)
-            addresses = {**self._addresses, **{n: Path(folder, n).as_uri() for n in self._wheels}}
+        with temporary_folder_of(self._wheels) as folder:
+            addresses = {**self._addresses, **{n: (folder / n).as_uri() for n in self._wheels}}
             self._engines.uv.install(pip, python_in(self._prefix), addresses, self._progress)
 
     def _not_from_conda(self, packages: Sequence[PipPackage]) -> list[PipPackage]:

@@ -68,8 +68,7 @@ class Fitter:
         glibc = USUAL_GLIBC if platform.has_glibc else None
         tags = {
             python: WheelTarget(platform, str(python), glibc).tag_ranks().keys()
-            for python in matrix.pythons
-            if python >= matrix.oldest_python
+            for python in matrix.usable_pythons
         }
 
         def pythons_of(need: Need) -> tuple[Version, ...]:
@@ -105,10 +104,8 @@ class Fitter:
             binding = tuple(need for need in implied if need.name in frameworks)
             self._plan = self._replan(self._known._replace(implied=binding))
         for name in (name for name in TENSORFLOW_NAMES if name in survey):
-            version, parents = (
-                Version(survey[name][0]),
-                [p for p in survey[name][1] if p not in own],
-            )
+            version = Version(survey[name][0])
+            parents = [parent for parent in survey[name][1] if parent not in own]
             if (
                 parents
                 and not self._known.release

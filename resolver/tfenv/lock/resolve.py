@@ -43,7 +43,7 @@ class Resolver:
         self._engines = engines
         self._progress = progress
         self._platform = plan.situation.platform
-        self._glibc = min((m.glibc for m in plan.situation.machines if m.glibc), default=None)
+        self._glibc = plan.situation.oldest_glibc
         self._wheels = WheelResolver(plan, previous, engines.uv, root)
         self._conda_specs = plan.conda
         self._notes: list[str] = []
@@ -137,9 +137,8 @@ class Resolver:
         request, locked = self._plan.request, {package.name: package for package in pip}
         hashed = request.account.hashes if request.account and not request.wish.loosen else {}
         for need in (need for need in self._plan.needs if need.text in hashed):
-            if (package := locked.get(need.name)) and package.sha256 not in hashed[
-                need.text
-            ].hashes:
+            package = locked.get(need.name)
+            if package and package.sha256 not in hashed[need.text].hashes:
                 message = f"{package.file} has none of the hashes that {need.origin} lists."
                 hint = "They may be for another platform's files. --loosen takes it anyway."
                 raise NoSolution("hash-mismatch", message, [hint])
@@ -159,8 +158,7 @@ class Resolver:
             names.add("tensorflow")
         wheels = [w for w in self._wheels.placeholders if w.package.name in names - set(owned)]
         if plan.candidate.cuda:
-            aliases = {k: v for lib in plan.candidate.libraries for k, v in lib.aliases.items()}
-            wheels.append(startup_wheel(aliases))
+            wheels.append(startup_wheel(plan.candidate.libraries))
         if plan.request.wish.keras == "2" and "tf-keras" in plan.fit.adds:
             wheels.append(keras_2_wheel())
         return wheels

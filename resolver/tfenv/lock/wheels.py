@@ -1,10 +1,8 @@
 """Resolving a plan's wheels: ready-made ones first, and pins that give way where they may."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from packaging.requirements import Requirement
 
@@ -12,7 +10,7 @@ from tfenv.engines.uv import Uv
 from tfenv.engines.uv_resolver import Conflict, Surveyed, WheelQuery
 from tfenv.engines.wheel_target import WheelTarget
 from tfenv.envfiles.lockfile import Section
-from tfenv.envfiles.wheels import GeneratedWheel, placeholder_wheel
+from tfenv.envfiles.wheels import by_file_name, placeholder_wheel, temporary_folder_of
 from tfenv.errors import NoSolution
 from tfenv.matrix.load import tested_versions
 from tfenv.packages import PipPackage, address_of
@@ -31,11 +29,14 @@ class WheelResolver:
     def __init__(self, plan: Plan, previous: Section | None, uv: Uv, root: Path) -> None:
         self._plan, self._previous, self._uv, self._root = plan, previous, uv, root
         self._wish, self._matrix = plan.request.wish, plan.situation.matrix
-        self._glibc = min((m.glibc for m in plan.situation.machines if m.glibc), default=None)
+        self._glibc = plan.situation.oldest_glibc
         # A folder is not resolved, since that would run its code. Its needs were read as text.
         self._needs = [n for n in plan.needs if not (n.text.startswith(CONDA) or is_folder(n.text))]
         self._from_source: list[str] = []
         self._clashes: list[str] = []
+        # Those given by their place, until uv has been asked for their names.
+        places = (need.text for need in self._needs if place_of(need.text))
+        self._archives = [self._absolute(t) for t in places if not re.search(r"\.whl\b", t)]
         build, release = plan.candidate.build, plan.candidate.release
         self.placeholders = [
             placeholder_wheel(name, str(release.version), build.package)
@@ -53,7 +54,7 @@ class WheelResolver:
             return []
         if build.location:
             own[0] = f"{build.package} @ {address_of(build.location, self._root)}"
-        with _written(self.placeholders) as folder:
+        with temporary_folder_of(by_file_name(self.placeholders)) as folder:
             stand_ins = [f"{p.name} @ {(folder / p.file).as_uri()}" for p, _ in self.placeholders]
             query = self._query(python)
             query = query._replace(
@@ -80,7 +81,7 @@ class WheelResolver:
             for release in self._matrix.releases
             for name in TENSORFLOW_NAMES
         ]
-        with _written(wheels) as folder:
+        with temporary_folder_of(by_file_name(wheels)) as folder:
             for _ in range(_MOST_ATTEMPTS):
                 query = self._with_needs(self._query(None), ())
                 try:
@@ -98,11 +99,10 @@ class WheelResolver:
         # What tfenv itself supplies is not held to the date.
         timeless = [package_name(pin) for lib in self._plan.candidate.libraries for pin in lib.pip]
         timeless += ["pip", "setuptools", "wheel", "tensorflow-metal"]
-        query = WheelQuery([], target, as_of=self._wish.as_of, timeless=timeless)
-        places = (need.text for need in self._needs if place_of(need.text))
-        if archives := [self._absolute(t) for t in places if not re.search(r"\.whl\b", t)]:
-            self._from_source += self._uv.names_of(archives, target)
-        return query
+        if self._archives:
+            self._from_source += self._uv.names_of(self._archives, target)
+            self._archives = []
+        return WheelQuery([], target, as_of=self._wish.as_of, timeless=timeless)
 
     def _with_needs(self, query: WheelQuery, source_only: Sequence[str]) -> WheelQuery:
         wish = self._wish
@@ -198,11 +198,3 @@ class WheelResolver:
 
     def _absolute(self, text: str) -> str:
         return address_of(text, self._root) if text.startswith(".") else text
-
-
-@contextmanager
-def _written(wheels: Sequence[GeneratedWheel]) -> Iterator[Path]:
-    with TemporaryDirectory(prefix="tfenv-") as folder:
-        for package, content in wheels:
-            Path(folder, package.file).write_bytes(content)
-        yield Path(folder)

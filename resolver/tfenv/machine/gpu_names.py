@@ -7,7 +7,7 @@ from functools import cache
 from tfenv.errors import BadInput, did_you_mean, quote
 from tfenv.machine.model import Gpu
 from tfenv.matrix.model import GpuModel
-from tfenv.values import either, parse_capability
+from tfenv.values import either, parse_capability, shortened
 
 _LONGEST_NAME = 200
 _CUT_MARK = re.compile(r"\s*(\.\.\.?|…)\s*$")
@@ -47,8 +47,7 @@ def resolve_name(name: str, models: Sequence[GpuModel]) -> list[GpuModel]:
         choices = []
         for capability in capabilities:
             names = [model.name for model in matches if model.capability == capability]
-            shown = [*names[:3], f"{len(names) - 3} more"] if len(names) > 4 else names
-            choices.append(f"Capability {capability}: {either(shown)}")
+            choices.append(f"Capability {capability}: {either(shortened(names, 4))}")
         hint = "Give the full name or the capability with --gpu; `nvidia-smi -L` prints the name."
         raise BadInput("ambiguous-gpu", f"{quote(name)} can mean different GPUs.", [*choices, hint])
     return matches

@@ -21,7 +21,7 @@ def read_conda_builds(
         if "cuda" in row:
             cudnn = row.get("cudnn", SpecifierSet)
             sets, code = read_sets(row, "sets", libraries, cudnn), read_gpu_code(row, evidence)
-            cuda = CudaBuild(row.get("cuda", version), cudnn, {}, sets, False, code, evidence)
+            cuda = CudaBuild(row.get("cuda", version), cudnn, {}, sets, code, evidence)
         exact = {
             (table.key_as(release, version), table.key_as(python, version)): table.get(python, str)
             for release, table in row.named_tables("exact").items()

@@ -8,8 +8,7 @@ from packaging.version import Version
 
 from tfenv.matrix.model import Citation, Evidence
 from tfenv.matrix.spans import Spans
-from tfenv.tables import Table, one_of
-from tfenv.textfiles import parse_toml, read_text
+from tfenv.tables import Table, one_of, read_toml
 
 FORMAT = 1
 _HOW_KNOWN = ("measured", "read", "inferred", "derived", "unconfirmed")
@@ -40,7 +39,7 @@ class MatrixFiles:
     def open(self, name: str) -> Table:
         path = self._path if self._is_overlay else self._path / name
         if path not in self._opened:
-            self._opened[path] = Table(parse_toml(read_text(path), path), path)
+            self._opened[path] = read_toml(path)
         return self._opened[path]
 
     def evidence(self, fact: Table) -> Evidence:

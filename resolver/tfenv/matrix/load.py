@@ -11,8 +11,7 @@ from tfenv.matrix.files import MatrixFiles, version
 from tfenv.matrix.libraries import read_libraries, read_sets
 from tfenv.matrix.model import Architecture, Citation, Drivers, GpuModel, Matrix
 from tfenv.matrix.releases import ReleaseReader
-from tfenv.tables import Table, one_of
-from tfenv.textfiles import parse_toml, read_text
+from tfenv.tables import Table, one_of, read_toml
 from tfenv.values import DriverVersion, parse_capability, parse_driver
 
 
@@ -42,6 +41,7 @@ def load_matrix(folder: Path) -> Matrix:
     files.evidence(safe_cuda)
     files.evidence(wsl2)
     files.evidence(floors := files.open("libraries.toml").table("cudnn_floors"))
+    files.evidence(zlib := files.open("libraries.toml").table("cudnn_zlib"))
     matrix = Matrix(
         version=main.get("version", str),
         folder=folder,
@@ -53,6 +53,8 @@ def load_matrix(folder: Path) -> Matrix:
         drivers=drivers,
         libraries=libraries,
         cudnn_floors={version(k): version(v) for k, v in floors.texts("from").items()},
+        cudnns_with_zlib=zlib.get("versions", SpecifierSet),
+        empty_gpu_version=main.get("empty_gpu_version", str),
         other_sets=read_sets(
             files.open("cuda_builds.toml"), "other_sets", libraries, SpecifierSet()
         ),
@@ -81,7 +83,7 @@ def tested_versions(matrix: Matrix, line: Version) -> dict[str, str]:
     path = matrix.folder / "tested" / f"{line}.toml"
     if not path.exists():
         return {}
-    versions = Table(parse_toml(read_text(path), path), path).table("versions")
+    versions = read_toml(path).table("versions")
     return {name: str(versions.get(name, version)) for name in versions}
 
 

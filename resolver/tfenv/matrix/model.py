@@ -89,7 +89,6 @@ class CudaBuild(NamedTuple):
     cudnn: SpecifierSet
     loads: Mapping[str, str]
     sets: tuple[LibrarySet, ...]
-    links_driver: bool
     code: GpuCode
     evidence: Evidence
 
@@ -251,6 +250,8 @@ class Matrix:
     drivers: Drivers
     libraries: Mapping[str, Library]
     cudnn_floors: Mapping[Version, Version]
+    cudnns_with_zlib: SpecifierSet
+    empty_gpu_version: str
     other_sets: tuple[LibrarySet, ...]
     pypi_names: Mapping[str, str]
     architectures: Mapping[Version, Architecture]
@@ -267,6 +268,15 @@ class Matrix:
     source_only: tuple[str, ...]
     channel_terms: Mapping[str, str | None]
     sources: Mapping[str, str]
+
+    @property
+    def usable_pythons(self) -> list[Version]:
+        return [python for python in self.pythons if python >= self.oldest_python]
+
+    @property
+    def newest_paired(self) -> Version:
+        """The last release that the table of companions was written for."""
+        return self.companions["keras"][-1].made_for[-1]
 
     def newest_driver(self, capabilities: list[Version], family: str) -> DriverVersion:
         """The newest driver branch that supports all of these GPUs."""

@@ -110,15 +110,12 @@ class ReleaseReader:
             loads = row.texts("loads")
             if "cudnn" not in loads:
                 row.fail("loads", "needs at least cudnn")
-            sets, links_driver = (
-                read_sets(row, "sets", self._libraries, cudnn),
-                row.flag("links_driver"),
-            )
+            sets = read_sets(row, "sets", self._libraries, cudnn)
             evidence = self._files.evidence(row)
             for release in row.get("releases", self.span):
                 for platform, by_release in code.items():
                     if own := by_release.get(release):
-                        build = CudaBuild(cuda, cudnn, loads, sets, links_driver, own, evidence)
+                        build = CudaBuild(cuda, cudnn, loads, sets, own, evidence)
                         builds[platform][release] = build
         return builds
 

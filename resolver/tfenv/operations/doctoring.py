@@ -1,4 +1,4 @@
-"""Explaining a log, examining an environment, and repairing it or undoing that."""
+"""Examining an environment, and repairing it or undoing that."""
 
 import os
 import sys

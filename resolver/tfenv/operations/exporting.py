@@ -118,10 +118,9 @@ def _missing(form: str, export: Export) -> list[str]:
     if form in ("requirements", "pylock"):
         taken = {"pip", "python", *(package.name for package in export.shared)}
         specs = [spec for spec in section.conda_specs if spec_name(spec) not in taken]
-        conda = f", from conda. --format explicit gives {'them' if specs else 'it'}" * (
-            not section.venv
-        )
-        missing.append(f"{either([f'Python {section.python}', *specs], 'and')}{conda}.")
+        listed = either([f"Python {section.python}", *specs], "and")
+        gives = f"--format explicit gives {'them' if specs else 'it'}"
+        missing.append(f"{listed}." if section.venv else f"{listed}, from conda. {gives}.")
     unhashed = exports.unhashed_requirements(section)
     unhashed = [text for text in unhashed if form != "pylock" or text.startswith("-e")]
     if unhashed and form not in ("environment", "explicit"):

@@ -10,6 +10,7 @@ from tfenv.engines.wheel_target import WheelTarget
 from tfenv.envfiles import folder as envfolder
 from tfenv.envfiles.environment_yml import environment_file_names, render_environment
 from tfenv.envfiles.lockfile import Lock, Section, render_lock
+from tfenv.envfiles.wheels import by_file_name
 from tfenv.errors import BadInput, Hint, TfenvError
 from tfenv.lock.changes import Change, changes_between
 from tfenv.lock.resolve import Resolver
@@ -160,7 +161,7 @@ def prepare_lock(
             each, earlier, engines, inputs.project.root, progress
         ).resolve()
         sections[section.platform] = section
-        wheels |= {wheel.package.file: wheel.content for wheel in generated}
+        wheels |= by_file_name(generated)
     lock = Lock(matrix=inputs.matrix.version, wish=wish_digest(request), sections=sections)
     files = {**wheels, **_text_files(lock, request, inputs), LOCK_FILE: render_lock(lock).encode()}
     changed = envfolder.changed_files(folder, files)

@@ -19,7 +19,7 @@ from tfenv.projects.packages import PackageSorter, Sorted
 from tfenv.requirements import ADDRESS, Need, applies_on, from_index, package_name
 from tfenv.sources.credentials import bare_address, has_credentials
 from tfenv.sources.mirrors import known_mirrors
-from tfenv.values import Platform, either
+from tfenv.values import Platform, either, shortened
 
 
 class Imported(NamedTuple):
@@ -55,10 +55,8 @@ class Importer:
             extras = [*extras, *read_editable(reading)]
             places += [(reading.base, place)] if place else []
         self._add_groups([package_name(extra) for extra in extras])
-        self._code, is_bare = (
-            Code((), {}),
-            not any(e.kind in ("pip", "conda") for e in reading.entries),
-        )
+        self._code = Code((), {})
+        is_bare = not any(entry.kind in ("pip", "conda") for entry in reading.entries)
         for reading.base, place in dict.fromkeys(places):
             found = scan_code(reading, place, self._knowledge, every_import=is_bare)
             self._code = Code(self._code.signs + found.signs, found.imports | self._code.imports)
@@ -80,10 +78,7 @@ class Importer:
                 text = need.text if flag == "tf" else f"python{need.text}"
                 reading.report(need.origin, text, f"replaced by --{flag} {value}")
         pythons = versions.meant_python(reading, [] if python else found.python, matrix)
-        every_python, every_release = (
-            [p for p in matrix.pythons if p >= matrix.oldest_python],
-            list(matrix.releases),
-        )
+        every_python, every_release = matrix.usable_pythons, list(matrix.releases)
         if python and (line := re.fullmatch(r"3\.[0-9]+", python)):
             asked = [each for each in every_python if str(each) == line[0]]
             pythons = versions.Meant(asked or every_python, None)
@@ -151,7 +146,7 @@ class Importer:
             self._take_groups([name], taken)
         for name in (name for name in groups if name not in taken):
             names = list(dict.fromkeys(package_name(entry.text) for entry in groups[name]))
-            listed = either([*names[:4], *([f"{len(names) - 4} more"] if names[4:] else [])], "and")
+            listed = either(shortened(names, 5), "and")
             reading.report(groups[name][0].origin, listed, f"optional; --extra {name} adds it")
 
     def _take_groups(self, pending: list[str], taken: set[str]) -> set[str]:
@@ -203,7 +198,8 @@ class Importer:
             else:
                 places.append(bare_address(place).partition("?")[0])
                 reason = f"kept, and searched before PyPI; --without {places[-1]} takes it out"
-                reason += ". Its password belongs in .netrc" * has_credentials(place)
+                if has_credentials(place):
+                    reason += ". Its password belongs in .netrc"
             reading.report(entry.origin, place, reason)
         return tuple(dict.fromkeys(places))
 

@@ -39,7 +39,9 @@ class PackageSorter:
         entries = self._reading.entries
         conda = [entry for entry in entries if entry.kind == "conda"]
         # Nobody types build strings or pins system libraries by hand.
-        exported = [e for e in conda if e.build or self._knowledge.runtime.match(_conda_name(e))]
+        exported = [
+            e for e in conda if e.build or self._knowledge.runtime.match(package_name(e.text))
+        ]
         self._reading.snapshot |= sum("=" in entry.text for entry in exported) > 1
         named = {package_name(entry.text) for entry in entries if entry.kind in ("pip", "conda")}
         for entry in entries:
@@ -63,7 +65,7 @@ class PackageSorter:
         return entry.kind == "constraint" and bool(is_installed)
 
     def _sort_conda(self, entry: Entry) -> None:
-        knowledge, name = self._knowledge, _conda_name(entry)
+        knowledge, name = self._knowledge, package_name(entry.text)
         renamed = knowledge.renamed.get(name) or self._matrix.pypi_names.get(name)
         versions = _pip_versions(entry.text[len(spec_name(entry.text)) :], exact=not renamed)
         is_special = name == "python" or knowledge.tensorflow.match(name)
@@ -131,17 +133,13 @@ class PackageSorter:
             if names.match(need.name) and ";" not in text:
                 text, why = f"{text}; {marker}", f"it is only for {where}"
         if ";" in text:
-            pythons = [p for p in self._matrix.pythons if p >= self._matrix.oldest_python]
+            pythons = self._matrix.usable_pythons
             holds = [applies_on(text, on, python) for on in self._platforms for python in pythons]
             if why and not any(holds):
                 self._reading.report(need.origin, written, f"left out here, since {why}")
             elif why and not all(holds):
                 self._reading.report(need.origin, written, f"given a marker, since {why}")
         return Need(text, need.origin)
-
-
-def _conda_name(entry: Entry) -> str:
-    return package_name(entry.text)
 
 
 def _pip_versions(text: str, exact: bool) -> str | None:

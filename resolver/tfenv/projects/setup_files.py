@@ -54,10 +54,8 @@ def read_egg_requires(reading: Reading, path: Path) -> None:
         if line.startswith("["):
             group, _, marker = line.strip("[] ").partition(":")
         elif line.strip():
-            text, origin = (
-                f"{line}; {marker}" if marker else line,
-                f"{reading.shown(path)}:{number}",
-            )
+            text = f"{line}; {marker}" if marker else line
+            origin = f"{reading.shown(path)}:{number}"
             add_requirement(reading, text, origin, path.parent, group=package_name(group) or None)
 
 
@@ -167,8 +165,7 @@ class SetupPyReader:
                     self._report_computed(node)
 
     def _report_computed(self, node: ast.expr | ast.stmt) -> None:
-        reason = COMPUTED
-        self._reading.report(self._origin(node), ast.unparse(node)[:80], reason)
+        self._reading.report(self._origin(node), ast.unparse(node)[:80], COMPUTED)
 
     def _origin(self, node: ast.expr | ast.stmt) -> str:
         return f"{self._file}:{node.lineno}"

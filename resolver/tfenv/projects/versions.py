@@ -64,8 +64,7 @@ def meant_python(reading: Reading, needs: Sequence[Need], matrix: Matrix) -> Mea
         elif re.fullmatch(r"==\d+\.\d+\.\d+(\.\*)?", need.text):
             reading.report(need.origin, shown.text, f"takes the newest patch of {max(lines)}")
         allowed[shown] = lines
-    usable = [line for line in matrix.pythons if line >= matrix.oldest_python]
-    return _common(allowed, usable)
+    return _common(allowed, matrix.usable_pythons)
 
 
 def meant_tensorflow(
@@ -137,14 +136,15 @@ def _specifier(need: Need) -> SpecifierSet:
 
 
 def _releases(reading: Reading, need: Need, has_peers: bool, matrix: Matrix) -> set[Version]:
-    versions = _specifier(need)
+    versions, empty = _specifier(need), matrix.empty_gpu_version
     if need.name != "tensorflow" or place_of(need.text):
         reason = "means TensorFlow, of which one build is installed: the one for the machine"
-        if need.name == "tensorflow-gpu" and "2.12.0" in versions:
-            reason += ", and never the empty tensorflow-gpu 2.12"
-        reason += "; --cpu keeps to the CPU" * (need.name == "tensorflow-cpu")
+        if need.name == "tensorflow-gpu" and empty in versions:
+            reason += f", and never the empty tensorflow-gpu {empty}"
+        elif need.name == "tensorflow-cpu":
+            reason += "; --cpu keeps to the CPU"
         reading.report(need.origin, need.text, reason)
-    if need.name == "tensorflow-gpu" and has_peers and str(versions) == "==2.12.0":
+    if need.name == "tensorflow-gpu" and has_peers and str(versions) == f"=={empty}":
         return set(matrix.releases)
     if releases := set(versions.filter(matrix.releases)):
         return releases

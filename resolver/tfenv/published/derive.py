@@ -64,7 +64,8 @@ def _cuda_tables(
     ]
     # The toolkit of the last release, if it still fits, with whatever else the extra asks for.
     base = next(s for s in reversed(known) if s.members[0].pip and s.serves(platform))
-    names, libraries = _library_set(release, platform, wanted, base, facts.cuda, facts.targets)
+    about = facts.cuda, facts.targets, max(matrix.cudnn_floors.values())
+    names, libraries = _library_set(release, platform, wanted, base, *about)
     needs = {
         "cuda": str(facts.cuda),
         "cudnn": f">={line_of(oldest)},<{oldest.major + 1}",
@@ -86,6 +87,7 @@ def _library_set(
     base: LibrarySet,
     cuda: Version,
     targets: tuple[Version, ...],
+    doubtful_below: Version,
 ) -> tuple[list[str], dict[str, Any]]:
     remaining = {requirement.name: requirement for requirement in wanted}
     names, libraries = [], {}
@@ -104,7 +106,7 @@ def _library_set(
         if part == "cudnn":
             entry["cudnn"] = str(_oldest_allowed(own[0]))
             entry["capabilities"] = [str(targets[0]), str(targets[-1])]
-            entry["doubtful_below"] = "7.5"
+            entry["doubtful_below"] = str(doubtful_below)
         elif not any(library.cuda for library in kept):
             entry["cuda"] = entry["ptxas"] = str(cuda)
         libraries[f"{part}-for-{release}"] = entry

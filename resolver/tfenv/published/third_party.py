@@ -97,7 +97,7 @@ def _cuda_build(
     if not facts.targets:
         official = next((b.cuda for b in like.builds if b.cuda), known[-1])
         code = official.code._replace(evidence=_TARGETS_ASSUMED)
-    return CudaBuild(cuda, SpecifierSet(f"=={major}.*"), {}, tuple(sets), False, code, _EVIDENCE)
+    return CudaBuild(cuda, SpecifierSet(f"=={major}.*"), {}, tuple(sets), code, _EVIDENCE)
 
 
 def _runs_on(cuda: Version, libraries: LibrarySet) -> bool:

@@ -1,11 +1,13 @@
 """Carrying out a treatment. If any part fails, the environment is put back."""
 
-from pathlib import Path
-from tempfile import TemporaryDirectory
-
 from tfenv.diagnose.patient import Patient
 from tfenv.engines.choice import Engines
-from tfenv.envfiles.wheels import STARTUP_PACKAGE
+from tfenv.envfiles.wheels import (
+    PREPARE_STARTUP,
+    STARTUP_PACKAGE,
+    by_file_name,
+    temporary_folder_of,
+)
 from tfenv.processes import run_program
 from tfenv.progress import Progress
 from tfenv.repair.journal import Journal
@@ -33,13 +35,11 @@ def _change(treatment: Treatment, patient: Patient, engines: Engines, progress: 
         engines.rattler.install(treatment.conda, patient.prefix, subdir, progress)
     if treatment.remove:
         engines.uv.uninstall(treatment.remove, patient.python)
-    with TemporaryDirectory(prefix="tfenv-") as folder:
-        for package, content in treatment.wheels:
-            Path(folder, package.file).write_bytes(content)
-        own = [Path(folder, package.file).as_uri() for package, _ in treatment.wheels]
+    with temporary_folder_of(by_file_name(treatment.wheels)) as folder:
+        own = [(folder / package.file).as_uri() for package, _ in treatment.wheels]
         if requirements := [*treatment.install, *own]:
             progress.step(f"Installing {len(requirements)} wheels")
             engines.uv.install_unhashed(requirements, patient.python)
     if any(package.name == STARTUP_PACKAGE for package, _ in treatment.wheels):
-        # It makes links on first use, and those belong to what an undo takes away.
-        run_program([patient.python, "-c", "import _tfenv_startup as s; s.prepare()"], timeout=300)
+        # Its links belong to what an undo takes away.
+        run_program([patient.python, "-c", PREPARE_STARTUP], timeout=300)

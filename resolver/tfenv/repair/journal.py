@@ -123,12 +123,11 @@ def _entries(root: Path) -> Iterator[tuple[str, bool]]:
         folder = pending.pop()
         for entry in os.scandir(root / folder):
             if entry.name != "__pycache__" and (folder or entry.name not in _NOT_PART_OF_IT):
-                name, is_folder = (
-                    os.path.join(folder, entry.name),
-                    entry.is_dir(follow_symlinks=False),
-                )
+                name = os.path.join(folder, entry.name)
+                is_folder = entry.is_dir(follow_symlinks=False)
                 yield name, is_folder
-                pending += [name] * is_folder
+                if is_folder:
+                    pending.append(name)
 
 
 def _keep(path: Path, copy: Path, is_folder: bool) -> None:

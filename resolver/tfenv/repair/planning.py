@@ -54,8 +54,7 @@ def plan_treatment(patient: Patient, found: Sequence[Diagnosed], engines: Engine
     if pip:
         _plan_pip(treatment, patient, pip, engines)
     if (libraries or any(repair.startup for repair in repairs)) and not patient.has_startup:
-        aliases = {k: v for library in libraries for k, v in library.aliases.items()}
-        treatment.wheels.append(startup_wheel(aliases))
+        treatment.wheels.append(startup_wheel(libraries))
         treatment.steps.append(
             "pip: add tfenv-startup, which loads the environment's own CUDA first"
         )

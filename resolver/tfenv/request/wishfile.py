@@ -12,8 +12,8 @@ from tfenv.matrix.model import Matrix
 from tfenv.request import wish as parts
 from tfenv.request.wish import Request, Wish
 from tfenv.requirements import Need
-from tfenv.tables import Table
-from tfenv.textfiles import parse_toml, plain_spaces, read_text
+from tfenv.tables import Table, read_toml
+from tfenv.textfiles import plain_spaces, read_text
 from tfenv.values import parse_driver, parse_glibc, parse_platform, text_or_none
 
 FORMAT = 1
@@ -24,7 +24,7 @@ _HEADER = """\
 
 
 def read_wish_file(path: Path, matrix: Matrix) -> Request:
-    table = Table(parse_toml(read_text(path), path), path)
+    table = read_toml(path)
     if "format" in table:
         table.require_format(FORMAT)
     wish = Wish(

@@ -9,7 +9,7 @@ from tfenv.machine.model import Machine
 from tfenv.requirements import applies_on
 from tfenv.solve.model import Judged, Remark, Situation
 from tfenv.solve.ranking import choose, judge, situation_for
-from tfenv.values import DriverVersion, Platform, either
+from tfenv.values import DriverVersion, Platform, either, shortened
 
 
 def notes_for(chosen: Judged, passed_over: list[Judged], situation: Situation) -> list[Remark]:
@@ -66,8 +66,10 @@ def _notes(
     python = chosen.candidate.python if chosen.candidate else chosen.release.preferred_python
     needs = (need for need in wish.needs if applies_on(need.text, situation.platform, python))
     if unknown := list(dict.fromkeys(need.name for need in needs if need.name not in known)):
-        shown = [*unknown[:5], f"{len(unknown) - 5} more"] if len(unknown) > 6 else unknown
-        yield "unchecked", f"Not yet checked, until locking: {either(shown, 'and')}."
+        yield (
+            "unchecked",
+            f"Not yet checked, until locking: {either(shortened(unknown, 6), 'and')}.",
+        )
 
 
 def _unsafe_cuda(chosen: Judged, situation: Situation) -> Version | None:

@@ -160,7 +160,7 @@ def _objection(
             return f"{tensorflow} needs {name}{limit.versions}, not {package}{why}."
     rows = _pairings(name, versions, situation)
     # A release that was added after the table was written is left to the resolver.
-    if not rows or release.version > situation.matrix.companions["keras"][-1].made_for[-1]:
+    if not rows or release.version > situation.matrix.newest_paired:
         return None
     if not (near := [row for row in rows if release.version in (*row.made_for, *row.may_work)]):
         return f"{package} is made for TensorFlow {_made_for(rows)}, not for {tensorflow}."

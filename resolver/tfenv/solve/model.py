@@ -55,6 +55,10 @@ class Situation(NamedTuple):
     def capabilities(self) -> list[Version]:
         return [gpu.capability for m in self.machines for gpu in m.used_gpus if gpu.capability]
 
+    @property
+    def oldest_glibc(self) -> Version | None:
+        return min((machine.glibc for machine in self.machines if machine.glibc), default=None)
+
     def wanted(self, python: Version) -> Mapping[str, Wanted]:
         needs = self.wish.needs + self.known.implied
         return wanted_packages(needs, self.wish.loosen, python, self.platform) if needs else {}

@@ -25,7 +25,7 @@ def python(candidate: Candidate, situation: Situation) -> Findings:
 def glibc(candidate: Candidate, situation: Situation) -> Findings:
     needs = [(f"TensorFlow {candidate.release.version}", candidate.build.glibc)]
     needs += [(library.name, library.glibc) for library in candidate.libraries]
-    oldest = min((machine.glibc for machine in situation.machines if machine.glibc), default=None)
+    oldest = situation.oldest_glibc
     for name, floor in needs:
         if oldest and floor and oldest < floor:
             yield "reject", f"{name} needs glibc {floor}, and the machine has {oldest}."

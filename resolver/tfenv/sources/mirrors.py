@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from tfenv.errors import BadInput
 from tfenv.sources.credentials import has_credentials
-from tfenv.tables import Table, one_of
-from tfenv.textfiles import parse_toml, read_text, write_atomically
+from tfenv.tables import one_of, read_toml
+from tfenv.textfiles import write_atomically
 from tfenv.userfolders import config_folder
 
 FORMAT = 1
@@ -24,6 +24,7 @@ class Mirror(NamedTuple):
 
 def known_mirrors(matrix_folder: Path) -> dict[str, Mirror]:
     path = matrix_folder / "mirrors.toml"
+    table = read_toml(path)
     return {
         name: Mirror(
             name=name,
@@ -32,9 +33,7 @@ def known_mirrors(matrix_folder: Path) -> dict[str, Mirror]:
             pypi=row.get("index", str),
             lacks=row.each("lacks", str),
         )
-        for name, row in Table(parse_toml(read_text(path), path), path)
-        .named_tables("mirrors")
-        .items()
+        for name, row in table.named_tables("mirrors").items()
     }
 
 
@@ -64,7 +63,7 @@ def remembered_mirror() -> str | None:
     path = settings_file()
     if not path.exists():
         return None
-    table = Table(parse_toml(read_text(path), path), path)
+    table = read_toml(path)
     table.require_format(FORMAT)
     return table.optional("mirror", str)
 
