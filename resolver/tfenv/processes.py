@@ -17,6 +17,7 @@ from tfenv.textfiles import decode
 
 T = TypeVar("T")
 _SET_PARENT_DEATH_SIGNAL = 1
+_SECONDS_TO_END = 2
 _KEPT_LINES = 5000
 _LONGEST_LINE = 1 << 24
 
@@ -36,7 +37,7 @@ class Children:
 
     def __init__(self) -> None:
         self._started: list[subprocess.Popen[bytes]] = []
-        self.stopped = False
+        self._stopped = False
 
     def run(self, function: Callable[..., T], *arguments: object) -> T:
         self.current.set(self)
@@ -44,13 +45,18 @@ class Children:
 
     def add(self, process: "subprocess.Popen[bytes]") -> None:
         self._started.append(process)
-        if self.stopped:
-            process.terminate()
+        if self._stopped:
+            process.kill()
 
     def stop(self) -> None:
-        self.stopped = True
+        """Asks first, and then insists: srun can hang on a signal that comes as it queues."""
+        self._stopped = True
         for process in self._started:
             process.terminate()
+        for process in self._started:
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(_SECONDS_TO_END)
+            process.kill()
 
 
 def run_program(
@@ -173,7 +179,7 @@ def stop(process: "subprocess.Popen[bytes]") -> None:
     if process.poll() is None:
         process.kill()
     try:
-        process.wait(timeout=2)
+        process.wait(_SECONDS_TO_END)
     except subprocess.TimeoutExpired:
         return
     for stream in (process.stdin, process.stdout, process.stderr):
