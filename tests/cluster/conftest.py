@@ -114,7 +114,7 @@ def slurm(slurm_conf, monkeypatch):
 
 
 @pytest.fixture
-def ssh(tmp_path, monkeypatch):
+def ssh(request, tmp_path, monkeypatch):
     """The user's configuration knows the hosts "box", "stranger" (an unknown key) and "off"."""
     require(shutil.which("sshd", path=SYSTEM_PATH) and os.path.isdir("/run/sshd"), "sshd")
     folder, (port, closed) = tmp_path / "ssh", free_ports(2)
@@ -123,7 +123,8 @@ def ssh(tmp_path, monkeypatch):
         subprocess.run(
             ["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder / key], check=True
         )
-    card = " ".join(f'"{name}={value}"' for name, value in standin.variables(*PASCAL).items())
+    variables = standin.variables(*getattr(request, "param", PASCAL))
+    card = " ".join(f'"{name}={value}"' for name, value in variables.items())
     (folder / "sshd").write_text(
         f"ListenAddress 127.0.0.1:{port}\nHostKey {folder}/host\nAuthorizedKeysFile {folder}/user.pub\n"
         f"StrictModes no\nPidFile none\nSetEnv {card}\n"

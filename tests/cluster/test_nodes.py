@@ -1,3 +1,4 @@
+import os
 import signal
 import subprocess
 import sys
@@ -6,9 +7,12 @@ from contextlib import contextmanager
 import pytest
 import tomli
 
-from tests.cluster.conftest import until
+from tests.cluster.conftest import TURING, until
 from tests.support.registry import PYTHON
 from tfenv.cluster import visiting
+from tfenv.cluster.model import NodeKind
+from tfenv.processes import follow_program
+from tfenv.progress import SILENT
 
 pytestmark = pytest.mark.xdist_group("cluster")
 
@@ -56,6 +60,7 @@ def test_options_reach_srun_and_bad_targets_are_named(tfenv, slurm):
         tfenv("inspect", "--on", text).status
         for text in ("mixed", "ssh:-oProxyCommand=x", "ssh:a b")
     ] == [2] * 3
+    assert "no effect without --on" in tfenv("plan", "--srun=--account=lab").said
 
 
 def test_a_login_node_stops_and_offers_the_partitions(lock, slurm, project):
@@ -79,6 +84,9 @@ def test_create_builds_once_and_gives_a_verdict_for_each_kind(create, tfenv, slu
     asked = slurm()
     assert asked == ["c1", "c1", "u1", "u1"]
     assert tfenv("lock", "--check", "--python", PYTHON).status == 0 and slurm() == asked
+    assert tfenv("list", "--json").json["environments"][0]["verdict"] == "failed"
+    hint = "On the nodes tfenv verify default --on slurm:unmanaged --on slurm:cpu"
+    assert hint in tfenv("create", "--no-verify").said
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
@@ -124,3 +132,50 @@ def test_verify_over_ssh_reports_the_host_that_it_could_not_reach(create, tfenv,
     box, off = outcome.json["nodes"]
     assert (outcome.status, box["cause"], off["verdict"]) == (1, "ImportError: only a name", None)
     assert "P100" in box["machine"]
+
+
+def publish_tensorflow(registry, source):
+    files = {
+        "tensorflow/__init__.py": f"import os, signal, types\n__version__ = '2.22.0'\n{source}",
+        "tensorflow/python/platform/build_info.py": "",
+    }
+    for name in ("tensorflow", "tensorflow-cpu"):
+        registry.add_wheel(name, "2.22.0", ["numpy"], files)
+    registry.add_wheel("numpy", "2.0.0", files={"numpy.py": ""})
+
+
+def test_a_crash_on_a_node_names_its_signal_and_fails_only_its_own_check(
+    create, tfenv, registry, slurm, ssh
+):
+    publish_tensorflow(
+        registry,
+        "test = types.SimpleNamespace(is_built_with_cuda=lambda: True)\n"
+        "def load_op_library(name): os.kill(os.getpid(), signal.SIGILL)\n",
+    )
+    create("--on", "slurm:unmanaged")
+    nodes = tfenv("verify", "--on", "slurm:unmanaged", "--on", "ssh:box", "--json").json["nodes"]
+    assert len(nodes) == 2
+    for node in nodes:
+        assert node["cause"].startswith("Python was killed by SIGILL") and "AVX" in node["remedy"]
+        assert {(check["status"], check["detail"]) for check in node["checks"][3:]} == {
+            ("skipped", "the job ended at libraries")
+        }
+
+
+@pytest.mark.parametrize("ssh", [(f"Quadro K620|5.0|2048;{TURING[0]}", *TURING[1:])], indirect=True)
+def test_an_ignored_card_is_hidden_on_its_node(create, registry, ssh):
+    publish_tensorflow(registry, "raise ImportError(os.environ.get('CUDA_VISIBLE_DEVICES'))")
+    result = create("--on", "ssh:box", "--ignore-gpu", "0", verify=True, status=1)
+    assert result["verify"]["cause"] == "ImportError: 1"
+
+
+def test_a_launcher_that_ignores_the_request_to_end_is_killed(monkeypatch):
+    monkeypatch.setattr(visiting, "SECONDS_BETWEEN_LOOKS", 0.2)
+    deaf = ["sh", "-c", "trap '' TERM; exec sleep 100"]
+    statuses = []
+
+    def work(kind):
+        statuses.append(follow_program(deaf, lambda _: False, env=os.environ).status)
+
+    (result,) = visiting.visit([NodeKind("ssh:deaf", ("deaf",))], work, SILENT, ssh_seconds=1)
+    assert (str(result), statuses) == ("no answer within 1 seconds", [-signal.SIGKILL])

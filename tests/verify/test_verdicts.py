@@ -1,16 +1,19 @@
 """What the checks make of the workload's answers. The answers here are scripted."""
 
+import os
 from dataclasses import replace
 
 import pytest
 from packaging.version import Version
 
+from tfenv.cluster.describing import Node
+from tfenv.machine.driver import DriverAnswer
 from tfenv.machine.live import local_machine
 from tfenv.machine.model import Gpu, Machine
 from tfenv.progress import SILENT
 from tfenv.values import Platform
 from tfenv.verify import runner
-from tfenv.verify.kernel_checks import fashion_mnist_check, product_size
+from tfenv.verify.kernel_checks import check_benchmark, fashion_mnist_check, product_size
 from tfenv.verify.needs import cudnn_version, needs_of
 from tfenv.verify.session import WorkloadError
 from tfenv.verify.setup_checks import Examination
@@ -65,16 +68,17 @@ def two_cards(matrix, with_gpu):
 
 @pytest.fixture
 def judge(matrix, tmp_path):
-    def run(machine, cpu_wanted=False, planned=None, steps=runner.CHECKS, **changes):
+    def run(machine, cpu_wanted=False, planned=None, steps=runner.CHECKS, node=None, **changes):
         script = Script(tmp_path, **changes)
         exam = Examination(
             matrix=matrix,
             machine=machine,
             session=script,
-            env=None,
+            env=os.environ,
             own_prefix=None,
             planned=planned,
             cpu_wanted=cpu_wanted,
+            node=node,
         )
         checks = runner.examine(exam, steps, SILENT)
         failed = {check.name: check.detail for check in checks if check.status == "failed"}
@@ -176,13 +180,31 @@ def test_the_product_fits_the_fullest_memory():
     ]
 
 
-def test_ignored_cards_are_hidden_unless_the_user_chose(monkeypatch):
-    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+def test_ignored_cards_are_hidden_unless_the_user_chose():
     machine = replace(NO_GPU, gpus=(Gpu("display", Version("3.5")), Gpu("big", Version("8.9"))))
     marked = runner.with_ignored_gpus(machine, ["display"])
-    assert runner.hiding_ignored_gpus(marked)["CUDA_VISIBLE_DEVICES"] == "1"
-    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0")
-    assert runner.hiding_ignored_gpus(marked) == {}
+    assert runner.hiding_ignored_gpus(marked, {})["CUDA_VISIBLE_DEVICES"] == "1"
+    assert runner.hiding_ignored_gpus(marked, {"CUDA_VISIBLE_DEVICES": "0"}) == {}
+
+
+def test_on_a_node_the_product_fits_that_node_and_absent_data_is_named(judge, tmp_path):
+    node = Node(NO_GPU, DriverAnswer(), {}, free_mib=(20, None))
+    steps = {
+        "import": runner.CHECKS["import"],
+        "fashion-mnist": (fashion_mnist_check({"train": tmp_path / "train"}), ()),
+        "benchmark": (check_benchmark, ()),
+    }
+    _, failed, _ = judge(
+        NO_GPU,
+        steps=steps,
+        node=node,
+        fashion_mnist=WorkloadError("FileNotFoundError: train", []),
+        time_product={"value": 0},
+    )
+    assert failed == {
+        "fashion-mnist": f"the data in {tmp_path} is not on this machine",
+        "benchmark": "CPU:0 gave 0, not 512",
+    }
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from tfenv.cli.output import command_field, field, styled, wrap
 from tfenv.cli.project_text import account_lines
 from tfenv.install.prefix import is_venv, python_in
 from tfenv.machine.host import find_conda_programs, host_platform
-from tfenv.request.options import shell_word
+from tfenv.request.options import Options, shell_word
 from tfenv.request.project import Project
 from tfenv.values import Platform, size_text
 from tfenv.verify.report import Report
@@ -55,6 +55,9 @@ def created_lines(created: "Created") -> Iterator[str]:
         yield from field(
             "Verdict", f"{created.report.verdict}, from an earlier run on this machine"
         )
+    targets = list(dict.fromkeys(m.on for m in created.locked.request.machines if m.on))
+    if targets and not (created.report and created.report.nodes):
+        yield command_field("On the nodes", Options(name=name, on=targets).command("verify"))
     if created.locked.plan:
         shown = ("no-gpu", "newer-driver", "wsl2", "gpu-code", "build-missing")
         notes = [
@@ -76,14 +79,17 @@ def report_lines(report: Report) -> Iterator[str]:
     if not report.nodes:
         yield from _check_lines(report)
         return
-    for node in (node for node in report.nodes if node.report):
-        yield from (*wrap(f"{node.label}: {node.machine}", "", "  "), "")
-        yield from (*_check_lines(node.report), "") if node.report else ()
+    for node in report.nodes:
+        if node.report:
+            yield from (*wrap(f"{node.label}: {node.machine}", "", "  "), "")
+            yield from (*_check_lines(node.report), "")
     for node in report.nodes:
         yield from field(
             node.report.verdict if node.report else "not reached",
             f"{node.label}: {node.machine or node.error}",
         )
+    if report.gpu_required and report.verdict not in ("gpu", "failed"):
+        yield "Not every kind of node ran on a GPU. --require-gpu makes this a failure."
 
 
 def _check_lines(report: Report) -> Iterator[str]:

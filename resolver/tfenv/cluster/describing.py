@@ -11,11 +11,11 @@ from packaging.version import Version
 
 from tfenv.cluster.model import NodeKind, Unreachable
 from tfenv.cluster.slurm import without_allocation
-from tfenv.cluster.visiting import find_kinds, show_queueing, visit
+from tfenv.cluster.visiting import find_kinds, reachable_text, show_queueing, visit
 from tfenv.errors import NoSolution
 from tfenv.machine import problems
 from tfenv.machine.driver import DriverAnswer, answer_from_smi, read_answer, telling_answer
-from tfenv.machine.host import platform_of
+from tfenv.machine.host import available_mib, platform_of
 from tfenv.machine.live import machine_from
 from tfenv.machine.model import Machine
 from tfenv.machine.pci import VENDORS, PciCard
@@ -25,7 +25,7 @@ from tfenv.processes import follow_program
 from tfenv.progress import Progress
 
 _MARK = "tfenv-node:"
-_MINUTES, SSH_SECONDS = 5, 120.0
+_MINUTES, _SSH_SECONDS = 5, 120.0
 # The first Python there that is new enough reads the script from standard input.
 _ANY_PYTHON = (
     "for p in python3 python /usr/libexec/platform-python; do "
@@ -35,11 +35,15 @@ _ANY_PYTHON = (
 
 
 class Node(NamedTuple):
-    """``cuda`` is what CUDA itself answers there, which may differ from NVML's view."""
+    """``cuda`` is what CUDA itself answers there, which may differ from NVML's view.
 
-    name: str
+    ``variables`` are those that choose its GPUs, and ``free_mib`` is its memory and theirs.
+    """
+
     machine: Machine
     cuda: DriverAnswer
+    variables: dict[str, str]
+    free_mib: tuple[int | None, ...]
 
 
 class Asked(NamedTuple):
@@ -61,16 +65,15 @@ def ask_nodes(
     targets: Sequence[str], srun_options: Sequence[str], matrix: Matrix, progress: Progress
 ) -> list[Asked]:
     kinds = find_kinds(targets, srun_options, _MINUTES)
-    progress.remark(
-        f"Asking {', '.join(str(kind) for kind in kinds if not kind.obstacle) or 'no node'}"
-    )
+    progress.remark(f"Asking {reachable_text(kinds)}")
 
     def ask(kind: NodeKind) -> Node:
         answers, show = list[str](), show_queueing(kind, progress)
 
         def consume(line: str) -> bool:
             show(line)
-            answers.extend([line] * line.startswith(_MARK))
+            if line.startswith(_MARK):
+                answers.append(line)
             return False
 
         command, env = kind.command(["sh", "-c", _ANY_PYTHON]), without_allocation(dict(os.environ))
@@ -83,7 +86,7 @@ def ask_nodes(
         Asked(kind, None, str(node))
         if isinstance(node, Unreachable)
         else Asked(kind, node.machine, None)
-        for kind, node in zip(kinds, visit(kinds, ask, progress, SSH_SECONDS), strict=True)
+        for kind, node in zip(kinds, visit(kinds, ask, progress, _SSH_SECONDS), strict=True)
     ]
 
 
@@ -113,7 +116,8 @@ def read_node(output: str, kind: NodeKind, matrix: Matrix) -> Node:
     system = Machine(platform=platform, glibc=glibc and Version(glibc[1]), avx=facts["avx"])
     answer = telling_answer([*answers, answer_from_smi(facts["smi"])])
     machine = system if platform.is_mac else machine_from(system, answer, cards, matrix)
-    return Node(facts["node"], replace(machine, on=kind.on), answers[-1])
+    free = (available_mib(facts["meminfo"]), *answer.free_mib)
+    return Node(replace(machine, on=kind.on), answers[-1], facts["variables"], free)
 
 
 def last_words(lines: Sequence[str]) -> str:

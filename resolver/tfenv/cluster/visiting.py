@@ -76,6 +76,10 @@ def visit(
     return [results[kind] for kind in kinds]
 
 
+def reachable_text(kinds: Sequence[NodeKind]) -> str:
+    return ", ".join(str(kind) for kind in kinds if not kind.obstacle) or "no node"
+
+
 def show_queueing(kind: NodeKind, progress: Progress) -> Callable[[str], None]:
     """Passes on what srun says about its job."""
 

@@ -72,6 +72,12 @@ def host_has_avx() -> bool | None:
     return "avx" in flags.split() if flags else None
 
 
+def available_mib(meminfo: str) -> int | None:
+    """From the text of /proc/meminfo."""
+    found = re.search(r"(?m)^MemAvailable: *([0-9]+)", meminfo)
+    return int(found[1]) >> 10 if found else None
+
+
 def system_toolkits() -> tuple[Installed, ...]:
     """CUDA toolkits outside any environment. tfenv does not use them; they can get in the way."""
     named = [value for key, value in os.environ.items() if re.match("CUDA_(HOME|PATH|ROOT)", key)]

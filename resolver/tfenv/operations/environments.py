@@ -82,7 +82,7 @@ def prepare_launch(inputs: Inputs, name: str | None, command: Sequence[str]) -> 
     if record and record.ignored_gpus:
         from tfenv.verify.runner import hiding_ignored_gpus, with_ignored_gpus
 
-        env |= hiding_ignored_gpus(with_ignored_gpus(inputs.local, record.ignored_gpus))
+        env |= hiding_ignored_gpus(with_ignored_gpus(inputs.local, record.ignored_gpus), env)
     program = shutil.which(command[0], path=env["PATH"])
     if not program:
         hint = f"To run a script, name its interpreter: tfenv run -- python {command[0]}"

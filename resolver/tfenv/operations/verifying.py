@@ -40,19 +40,13 @@ def verify_environment(
     check_timeout(timeout)
     inputs = inputs_at(root)
     python = find_python(None if target is None else str(target), inputs.project)
-    files = None
-    if on and (full or data is not None):
-        hint = "Run `tfenv verify --full` inside a job of your own."
-        raise BadInput("bad-flag", "--full does not go with --on.", [hint])
+    nodes, files = Options(on=on, srun=srun), None
     if full or data is not None:
         from tfenv.verify.dataset import find_dataset
 
-        files = find_dataset(
-            None if data is None else Path(data), inputs.sources(Options()), progress
-        )
-    report = verify_python(
-        python, inputs, timeout, progress, cpu=cpu, data=files, nodes=Options(on=on, srun=srun)
-    )
+        folder = None if data is None else Path(data).absolute()
+        files = find_dataset(folder, inputs.sources(Options()), progress)
+    report = verify_python(python, inputs, timeout, progress, cpu=cpu, data=files, nodes=nodes)
     return replace(report, gpu_required=require_gpu)
 
 
@@ -80,16 +74,18 @@ def verify_python(
         subject = Subject(python, prefix, record.accelerator, wants_cpu, record.ignored_gpus or ())
     if nodes and nodes.on:
         progress.pause()  # ssh may ask for a password.
-        return verify_on_nodes(subject, nodes.on, nodes.srun, inputs.matrix, timeout, progress)
-    progress.step("Verifying")
-    machine = inputs.local
-    report = run_checks(
-        subject, machine, inputs.matrix, timeout=timeout, data=data, progress=progress
-    )
-    if record and not cpu:
+        about = subject, nodes.on, nodes.srun, inputs.matrix
+        report = verify_on_nodes(*about, timeout=timeout, data=data, progress=progress)
+        place = ", ".join(node.label for node in report.nodes if node.report)
+    else:
+        progress.step("Verifying")
+        report = run_checks(
+            subject, inputs.local, inputs.matrix, timeout=timeout, data=data, progress=progress
+        )
+        place = inputs.local.summary()
+    if record and place and not cpu:
         with suppress(OSError):  # It may be a colleague's, and read-only.
-            verified = replace(record, report=report.to_json(), verified_on=machine.summary())
-            write_record(prefix, verified)
+            write_record(prefix, replace(record, report=report.to_json(), verified_on=place))
     return report
 
 

@@ -46,7 +46,6 @@ def describe() -> Dict[str, Any]:
         if sys.platform == "linux":
             glibc = os.confstr("CS_GNU_LIBC_VERSION")
     return {
-        "node": os.environ.get("SLURMD_NODENAME") or system.node,
         "system": [system.system, system.machine, system.release],
         "glibc": glibc,
         "avx": "avx" in flags[0].split() if flags else None,
@@ -56,6 +55,8 @@ def describe() -> Dict[str, Any]:
         if devices
         else None,
         "kernel_module": read("/proc/driver/nvidia/version"),
+        "meminfo": read("/proc/meminfo"),
+        "variables": {name: env[name] for name in env if name == "CUDA_VISIBLE_DEVICES"},
         "libraries": said,
         "smi": "" if has_answer else output_of(["nvidia-smi", "-q"], env),
     }

@@ -264,7 +264,8 @@ def time_product(device: str, size: int) -> Facts:
         return fastest(lambda: session.run(largest))
 
 
-def run_script(source: str) -> Facts:
+def run_script(source: str, variables: Dict[str, str]) -> Facts:
+    os.environ.update(variables)
     output = subprocess.check_output([sys.executable, "-"], input=source.encode())
     return {"output": output.decode()}
 

@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from tfenv.errors import BadInput
 from tfenv.sources.credentials import without_credentials
 
 
@@ -42,6 +43,10 @@ class Options:
     mirror: str | None = None
     conda_mirror: str | None = None
     index_url: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.srun and not any(target.startswith("slurm:") for target in self.on):
+            raise BadInput("bad-flag", "--srun has no effect without --on slurm:PARTITION.")
 
     @property
     def describes_machines(self) -> bool:

@@ -6,9 +6,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from tfenv.machine.driver import ask_driver
-from tfenv.machine.host import read_system_file
+from tfenv.machine.host import available_mib, read_system_file
 from tfenv.values import Platform
 from tfenv.verify.report import Check
+from tfenv.verify.session import WorkloadError
 from tfenv.verify.setup_checks import Examination
 
 CPU = "/device:CPU:0"
@@ -61,7 +62,13 @@ def fashion_mnist_check(files: dict[str, Path]) -> Callable[[Examination], Check
         if tuple(map(int, exam.imported["version"].split(".")[:2])) < (1, 9):
             return Check("fashion-mnist", "skipped", "Keras takes tf.data from TensorFlow 1.9")
         device, paths = devices(exam)[0], {name: str(path) for name, path in files.items()}
-        facts = exam.session.call("fashion_mnist", device=device, files=paths, epochs=EPOCHS)
+        try:
+            facts = exam.session.call("fashion_mnist", device=device, files=paths, epochs=EPOCHS)
+        except WorkloadError as error:
+            if not str(error).startswith("FileNotFoundError"):
+                raise
+            detail = f"the data in {next(iter(files.values())).parent} is not on this machine"
+            return Check("fashion-mnist", "failed", detail, "Give --data a folder that it shares.")
         trained = f"{EPOCHS} epochs in {facts['seconds']:.1f} s on {_short(device)}"
         detail = f"test accuracy {facts['accuracy']:.3f} after {trained}"
         if not facts["accuracy"] >= PASSING_ACCURACY:
@@ -73,7 +80,7 @@ def fashion_mnist_check(files: dict[str, Path]) -> Callable[[Examination], Check
 
 
 def check_benchmark(exam: Examination) -> Check:
-    free = [_free_memory_mib(), *(ask_driver().free_mib if exam.gpus else ())]
+    free = exam.node.free_mib if exam.node else _free_mib_here(bool(exam.gpus))
     size = product_size([mib for mib in free if mib is not None], bool(exam.gpus))
     seconds = {}
     for device in dict.fromkeys([*devices(exam), CPU]):
@@ -100,13 +107,11 @@ def product_size(free_mib: list[int], has_gpu: bool) -> int:
     return size
 
 
-def _free_memory_mib() -> int | None:
-    for line in read_system_file(Path("/proc/meminfo")).splitlines():
-        if line.startswith("MemAvailable:"):
-            return int(line.split()[1]) >> 10
+def _free_mib_here(with_gpus: bool) -> tuple[int | None, ...]:
+    own = available_mib(read_system_file(Path("/proc/meminfo")))
     if sys.platform == "darwin":
-        return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") >> 22  # A quarter of all.
-    return None
+        own = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") >> 22  # A quarter of all.
+    return own, *(ask_driver().free_mib if with_gpus else ())
 
 
 def _compare_with_numpy(name: str, exam: Examination) -> Check:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from tfenv.machine.driver import DriverAnswer
+from tfenv.cluster.describing import Node
 from tfenv.machine.model import Machine
 from tfenv.matrix.model import Matrix
 from tfenv.progress import Progress
@@ -55,7 +55,7 @@ def run_checks(
 ) -> Report:
     """With ``data``, the files of Fashion-MNIST, the two long workloads run too."""
     machine = with_ignored_gpus(machine, subject.ignored_gpus)
-    env = {**os.environ, **hiding_ignored_gpus(machine), **WORKLOAD_VARIABLES}
+    env = {**os.environ, **hiding_ignored_gpus(machine, os.environ), **WORKLOAD_VARIABLES}
     env.pop("TF_CPP_MIN_LOG_LEVEL", None)
     if subject.cpu_wanted:
         env["CUDA_VISIBLE_DEVICES"] = "-1"
@@ -74,9 +74,9 @@ def check_in(
     progress: Progress,
     *,
     data: dict[str, Path] | None = None,
-    cuda: DriverAnswer | None = None,
+    node: Node | None = None,
 ) -> Report:
-    """``cuda`` is the driver's answer on a node. Without it, the session is on this machine."""
+    """Without ``node``, the session is on this machine."""
     steps = dict(CHECKS)
     if data:
         steps["fashion-mnist"] = (kernel_checks.fashion_mnist_check(data), _AFTER_MATMUL)
@@ -85,13 +85,13 @@ def check_in(
         matrix=matrix,
         machine=machine,
         session=session,
-        env=session.env,
+        env=node.variables if node else session.env,
         own_prefix=subject.own_prefix,
         planned=subject.planned,
         cpu_wanted=subject.cpu_wanted,
-        cuda_answer=cuda,
+        node=node,
     )
-    if not cuda:
+    if not node:
         session.on_slow = lambda call: progress.remark(_slow(call, exam))
     checks = examine(exam, steps, progress)
     return Report(python=str(subject.python), verdict=verdict(exam, checks), checks=checks)
@@ -111,7 +111,8 @@ def examine(exam: Examination, steps: Steps, progress: Progress) -> tuple[Check,
             checks.append(run(exam))
         except WorkloadError as error:
             checks.append(explain_failure(name, error, exam.matrix))
-            stopped = "the time ran out" if error.timed_out else None
+            if error.timed_out or error.ended_job:
+                stopped = "the time ran out" if error.timed_out else f"the job ended at {name}"
         if exam.lacks_driver:
             stopped = "TensorFlow could not be imported"
     return tuple(checks)
@@ -131,9 +132,9 @@ def with_ignored_gpus(machine: Machine, names: Sequence[str]) -> Machine:
     return replace(machine, gpus=tuple(g._replace(ignored=g.name in names) for g in machine.gpus))
 
 
-def hiding_ignored_gpus(machine: Machine) -> dict[str, str]:
-    """The variables that leave out --ignore-gpu's cards, unless the user has chosen cards."""
-    if machine.used_gpus == machine.gpus or "CUDA_VISIBLE_DEVICES" in os.environ:
+def hiding_ignored_gpus(machine: Machine, env: Mapping[str, str]) -> dict[str, str]:
+    """The variables that leave out --ignore-gpu's cards, unless ``env`` has chosen cards."""
+    if machine.used_gpus == machine.gpus or "CUDA_VISIBLE_DEVICES" in env:
         return {}
     visible = [str(index) for index, gpu in enumerate(machine.gpus) if not gpu.ignored]
     return {"CUDA_DEVICE_ORDER": "PCI_BUS_ID", "CUDA_VISIBLE_DEVICES": ",".join(visible)}

@@ -20,16 +20,21 @@ _MARK = "tfenv:"
 _KEPT_LINES, _LONGEST_LINE = 200, 1 << 16
 _MOST_OUTPUT = 256 << 20
 _READ_WORKLOAD = "import json, sys; exec(json.loads(sys.stdin.readline()))"
+# ssh hides which signal killed a program. A shell that outlives it tells, as 128 plus its number.
+_UNDER_A_SHELL = ("sh", "-c", '"$@"; exit', "sh")
 _SECONDS_BEFORE_SLOW = 20.0
 
 
 class WorkloadError(Exception):
     """The call raised, crashed or ran out of time. ``log`` is the end of what it printed."""
 
-    def __init__(self, message: str, log: list[str], timed_out: bool = False) -> None:
+    def __init__(
+        self, message: str, log: list[str], timed_out: bool = False, ended_job: bool = False
+    ) -> None:
         super().__init__(message)
         self.log = log
         self.timed_out = timed_out
+        self.ended_job = ended_job
 
 
 class Session:
@@ -50,7 +55,7 @@ class Session:
         self._is_remote = launch is not None
         self._command = [str(python), "-u", str(probe_path("workload"))]
         if launch:
-            self._command = launch([str(python), "-u", "-c", _READ_WORKLOAD])
+            self._command = launch([*_UNDER_A_SHELL, str(python), "-u", "-c", _READ_WORKLOAD])
         self.env, self.on_slow, self._on_line = env, on_slow, on_line
         self._has_imported = False
         self._timeout = timeout
@@ -65,16 +70,17 @@ class Session:
     def log(self) -> list[str]:
         return list(self._log.copy())
 
-    def run_script(self, source: str) -> str:
-        """Waits for as long as the job is queued. The time limit runs from its answer."""
+    def run_script(self, source: str, variables: Mapping[str, str]) -> str:
+        """Waits for as long as the job is queued. The time limit runs from its answer.
+
+        The ``variables`` stay set for later calls.
+        """
         self._deadline = math.inf
-        output = str(self._ask("run_script", {"source": source})["output"])
+        output = str(self._ask("run_script", {"source": source, "variables": variables})["output"])
         self._deadline = time.monotonic() + self._timeout
         return output
 
     def call(self, function: str, **arguments: object) -> dict[str, Any]:
-        if self._process is None and self._is_remote:
-            raise WorkloadError("the job has ended", self.log)
         if function != "load_tensorflow" and not (self._process and self._has_imported):
             self.call("load_tensorflow")
         result = self._ask(function, arguments)
@@ -96,9 +102,12 @@ class Session:
             with suppress(subprocess.TimeoutExpired):
                 process.wait(timeout=5)
             self.close()
-            how = describe_status(process.returncode or 0)
+            status = process.returncode or 0
+            how = describe_status(
+                128 - status if self._is_remote and 128 < status < 160 else status
+            )
             ended = "printed without end, and was stopped" if self._flooded else how
-            raise WorkloadError(f"Python {ended}", self.log)
+            raise WorkloadError(f"Python {ended}", self.log, ended_job=self._is_remote)
         answer = json.loads(line)
         if "raised" in answer:
             raise WorkloadError(answer["raised"], self.log)

@@ -1,6 +1,5 @@
 """The checks that come before any kernel: is everything there for TensorFlow to use the GPU?"""
 
-import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -9,7 +8,8 @@ from typing import Any
 
 from packaging.version import Version
 
-from tfenv.machine.driver import DriverAnswer, ask_libraries
+from tfenv.cluster.describing import Node
+from tfenv.machine.driver import ask_libraries
 from tfenv.machine.model import Machine
 from tfenv.matrix.model import Matrix
 from tfenv.values import Platform, either
@@ -31,7 +31,7 @@ class Examination:
     own_prefix: Path | None
     planned: str | None
     cpu_wanted: bool
-    cuda_answer: DriverAnswer | None = None
+    node: Node | None = None
     imported: dict[str, Any] = field(default_factory=dict)
     needs: Needs | None = None
     lacks_driver: bool = False
@@ -160,7 +160,7 @@ def check_driver(exam: Examination) -> Check:
     if not exam.has_gpu:
         return Check(name, "skipped", "there is no NVIDIA GPU here")
     # NVML can answer where CUDA cannot start, as when the nvidia-uvm module is not loaded.
-    answer = exam.cuda_answer or next(ask_libraries(["cuda"], exam.env))
+    answer = exam.node.cuda if exam.node else next(ask_libraries(["cuda"], exam.env))
     for problem in filter(None, [*machine.problems, answer.problem]):
         return Check(name, "failed", problem.message, problem.remedy, code=problem.fault)
     exam.driver_sees = len(answer.gpus)
@@ -183,7 +183,7 @@ def check_gpu_listed(exam: Examination) -> Check:
     if count and count >= (exam.driver_sees or 0):
         exam.gpus = count
         return Check(name, "passed", f"TensorFlow lists {count} GPU{'s' * (count > 1)}")
-    hidden = os.environ.get("CUDA_VISIBLE_DEVICES")
+    hidden = exam.env.get("CUDA_VISIBLE_DEVICES")
     if hidden is not None and not exam.driver_sees and not is_metal:
         detail = f"CUDA_VISIBLE_DEVICES={hidden!r} hides every GPU"
         return exam.failure(name, detail, "cuda-visible-devices")
