@@ -16,6 +16,7 @@ from tests.support.registry import PYTHON, Registry
 from tfenv.cli.app import run
 from tfenv.machine.model import Machine
 from tfenv.matrix.load import shipped_matrix
+from tfenv.operations import planning
 from tfenv.request import gather
 from tfenv.values import Platform
 
@@ -120,7 +121,8 @@ def project(tmp_path, monkeypatch):
 def tfenv(project, monkeypatch):
     """The command line, in this process, on a machine that has no GPU whatever the host has."""
     bare = Machine(platform=Platform.LINUX, glibc=Version("2.35"), avx=True)
-    monkeypatch.setattr(gather, "local_machine", lambda matrix: bare)
+    monkeypatch.setattr(gather, "local_machine", lambda matrix, answer: bare)
+    monkeypatch.setattr(planning, "ask_driver", lambda meanwhile: None)
     return run_tfenv
 
 

@@ -65,6 +65,7 @@ def run_program(
     timeout: float | None = None,
     env: Mapping[str, str] | None = None,
     cwd: Path | None = None,
+    meanwhile: Callable[[], object] | None = None,
 ) -> Finished:
     """Run to the end, quietly. Raises OSError if the program cannot be started."""
     pipe = subprocess.PIPE
@@ -72,6 +73,8 @@ def run_program(
         command, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe, env=env, cwd=cwd
     )
     try:
+        if meanwhile:
+            meanwhile()
         output, errors = process.communicate(timeout=timeout)
         return Finished(process.returncode, decode(output), decode(errors))
     except subprocess.TimeoutExpired as late:

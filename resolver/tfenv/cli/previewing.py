@@ -48,7 +48,7 @@ def plan_command(
     from tfenv.operations import planning
     from tfenv.sources.settings import describe_sources
 
-    inputs = planning.inputs_at(".", options, LoggedProgress())
+    inputs = planning.inputs_for_plan(".", options, LoggedProgress())
     if why_not is None:
         plan = planning.make_plan(options, inputs)
         sources = inputs.sources(options, plan.request.wish)

@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,6 +19,7 @@ from tfenv.values import DriverVersion, parse_capability, parse_driver
 # Without persistence mode, a server with eight cards takes several seconds to wake them.
 SECONDS_PER_METHOD = 15.0
 _KERNEL_MODULE = Path("/proc/driver/nvidia/version")
+Meanwhile = Callable[[], object] | None
 
 
 class DriverAnswer(NamedTuple):
@@ -30,10 +31,11 @@ class DriverAnswer(NamedTuple):
     free_mib: tuple[int | None, ...] = ()
 
 
-def ask_driver() -> DriverAnswer:
+def ask_driver(meanwhile: Meanwhile = None) -> DriverAnswer:
+    """``meanwhile`` is work to do while waiting, and may be called again."""
     # CUDA_VISIBLE_DEVICES is a choice for one run, and says nothing about the machine.
     env = {key: value for key, value in os.environ.items() if key != "CUDA_VISIBLE_DEVICES"}
-    return telling_answer(_all_methods({**env, "CUDA_DEVICE_ORDER": "PCI_BUS_ID"}))
+    return telling_answer(_all_methods({**env, "CUDA_DEVICE_ORDER": "PCI_BUS_ID"}, meanwhile))
 
 
 def telling_answer(given: Iterable[DriverAnswer]) -> DriverAnswer:
@@ -47,17 +49,19 @@ def telling_answer(given: Iterable[DriverAnswer]) -> DriverAnswer:
     return telling[0] if telling else DriverAnswer()
 
 
-def _all_methods(env: Mapping[str, str]) -> Iterator[DriverAnswer]:
-    yield from ask_libraries(["nvml", "cuda"], env)
+def _all_methods(env: Mapping[str, str], meanwhile: Meanwhile) -> Iterator[DriverAnswer]:
+    yield from ask_libraries(["nvml", "cuda"], env, meanwhile)
     yield _ask_smi()
 
 
-def ask_libraries(methods: Sequence[str], env: Mapping[str, str]) -> Iterator[DriverAnswer]:
+def ask_libraries(
+    methods: Sequence[str], env: Mapping[str, str], meanwhile: Meanwhile = None
+) -> Iterator[DriverAnswer]:
     """One answer for each method. A new child takes over where one hangs or crashes."""
     pending = list(methods)
     while pending:
         command = [sys.executable, "-I", "-S", str(probe_path("driver")), *pending]
-        finished = run_program(command, timeout=SECONDS_PER_METHOD, env=env)
+        finished = run_program(command, timeout=SECONDS_PER_METHOD, env=env, meanwhile=meanwhile)
         for line in finished.output.splitlines():
             if line.startswith('{"') and line.endswith("}"):
                 yield read_answer(

@@ -14,13 +14,13 @@ from tfenv.matrix.model import Matrix
 from tfenv.values import Platform
 
 
-def local_machine(matrix: Matrix) -> Machine:
+def local_machine(matrix: Matrix, answer: DriverAnswer | None = None) -> Machine:
     """All that a plan needs. `inspect` adds toolkits and engines, which are slower to find."""
     platform = host_platform()
     if platform.is_mac:
         return Machine(platform=platform, translated=under_rosetta())
     system = Machine(platform=platform, glibc=host_glibc(), avx=host_has_avx())
-    return machine_from(system, ask_driver(), pci_cards(), matrix)
+    return machine_from(system, answer or ask_driver(), pci_cards(), matrix)
 
 
 def machine_from(

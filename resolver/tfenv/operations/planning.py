@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from packaging.version import Version
 
 from tfenv.errors import BadInput, Hint, NoSolution
+from tfenv.machine.driver import DriverAnswer, ask_driver
 from tfenv.machine.host import conda_engines, host_platform, system_toolkits
 from tfenv.machine.model import Machine
 from tfenv.matrix.load import shipped_matrix
@@ -46,14 +47,24 @@ class WhyNot(NamedTuple):
 
 
 def inputs_at(
-    root: Path | str, options: Options | None = None, progress: Progress = SILENT
+    root: Path | str,
+    options: Options | None = None,
+    progress: Progress = SILENT,
+    driver: DriverAnswer | None = None,
 ) -> Inputs:
     site = [
         *os.environ.get("TFENV_MATRIX", "").split(os.pathsep),
         *(options.matrices if options else ()),
     ]
     matrix = with_overlays(shipped_matrix(), [Path(path).expanduser() for path in site if path])
-    return Inputs(project_at(root), matrix, progress)
+    return Inputs(project_at(root), matrix, progress, driver)
+
+
+def inputs_for_plan(root: Path | str, options: Options, progress: Progress = SILENT) -> Inputs:
+    """Where the plan is sure to be for this machine, the matrix loads while the driver answers."""
+    is_local = not (options.describes_machines or project_at(root).names())
+    asks = is_local and not host_platform().is_mac
+    return inputs_at(root, options, progress, ask_driver(shipped_matrix) if asks else None)
 
 
 def inspect_machine(options: Options | None = None) -> Machine:
@@ -69,7 +80,8 @@ def inspect_machine(options: Options | None = None) -> Machine:
 
 def plan_environment(options: Options | None = None, root: Path | str = ".") -> Plan:
     """Choose what to install for the project in ``root``."""
-    return make_plan(options or Options(), inputs_at(root, options))
+    options = options or Options()
+    return make_plan(options, inputs_for_plan(root, options))
 
 
 def existing_lock(inputs: Inputs, name: str, replacing: bool = False) -> "Lock | None":

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from tfenv.errors import BadInput, OperationFailed, did_you_mean
 from tfenv.machine import described
+from tfenv.machine.driver import DriverAnswer
 from tfenv.machine.gpu_names import find_models, is_other_vendor, parse_gpu
 from tfenv.machine.live import local_machine
 from tfenv.machine.model import Machine
@@ -35,9 +36,16 @@ T = TypeVar("T")
 class Inputs:
     """Reads each file and asks the driver at most once, however many requests are tried."""
 
-    def __init__(self, project: Project, matrix: Matrix, progress: Progress = SILENT) -> None:
+    def __init__(
+        self,
+        project: Project,
+        matrix: Matrix,
+        progress: Progress = SILENT,
+        driver: DriverAnswer | None = None,
+    ) -> None:
         self.project = project
         self._progress = progress
+        self._driver = driver
         self._asked = cache(self._ask_nodes)
         self.matrix = matrix
         self._wheel_matrices: dict[str, Matrix] = {}
@@ -47,7 +55,7 @@ class Inputs:
 
     @cached_property
     def local(self) -> Machine:
-        return local_machine(self.matrix)
+        return local_machine(self.matrix, self._driver)
 
     def request(self, options: Options) -> Request:
         name = self.project.choose(options.name)
