@@ -179,3 +179,16 @@ def test_a_launcher_that_ignores_the_request_to_end_is_killed(monkeypatch):
 
     (result,) = visiting.visit([NodeKind("ssh:deaf", ("deaf",))], work, SILENT, ssh_seconds=1)
     assert (str(result), statuses) == ("no answer within 1 seconds", [-signal.SIGKILL])
+
+
+def test_a_rebuild_that_fails_on_the_nodes_leaves_the_previous_one_in_use(create, registry, slurm):
+    publish_tensorflow(
+        registry,
+        "import importlib.util\n"
+        "assert not importlib.util.find_spec('breaker_stub')\n"
+        "raise ImportError('libcuda.so.1: cannot open shared object file')\n",
+    )
+    registry.add_wheel("breaker", "1.0")
+    assert create("--on", "slurm:cpu", verify=True)["verify"]["verdict"] == "untested"
+    again = create("--on", "slurm:cpu", "--with", "breaker", verify=True, status=1)
+    assert (again["verify"]["verdict"], again["switched"]) == ("failed", False)
