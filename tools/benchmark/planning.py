@@ -12,6 +12,7 @@ _ROUNDS = 30
 _BASELINE = [sys.executable, "-c", "import typer, packaging.specifiers"]
 _PLANS = {
     "this machine": [],
+    "a new card": ["--gpu", "RTX 4090", "--driver", "560.35.03"],
     "an old driver": ["--gpu", "GTX 1080", "--driver", "430.50"],
     "a package on Windows": ["--platform", "win-64", "--gpu", "RTX 3060", "--with", "pandas"],
     "a refusal": ["--gpu", "RTX 3090", "--tf", "1.15"],
@@ -20,8 +21,12 @@ _PLANS = {
 
 def planning_figures(work: Path, peer: Path | None) -> Iterator[Figure]:
     commands: dict[str, Command] = {name: [TFENV, "plan", *flags] for name, flags in _PLANS.items()}
+    # Reading one imports a YAML parser, which the other plans are spared.
+    work.mkdir(parents=True, exist_ok=True)
+    (work / "condarc").write_text("channel_alias: https://mirror.example/conda\n")
+    commands["a user with a .condarc"] = ["env", "CONDARC=condarc", *commands["a new card"]]
     times = medians({"baseline": _BASELINE, **commands}, _ROUNDS, work)
-    for name in _PLANS:
+    for name in commands:
         against = "importing typer and packaging"
         yield Figure(f"`plan` for {name}", times[name], against, times["baseline"], 2.5)
     if peer:
