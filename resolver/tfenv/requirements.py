@@ -24,7 +24,7 @@ CONDA = "conda:"
 ARCHIVES = (".whl", ".tar.gz", ".tgz", ".tar.bz2", ".zip")
 LONGEST_TEXT = 2000
 TENSORFLOW_PACKAGES = frozenset(
-    ["tensorflow", *(f"tensorflow-{kind}" for kind in ("gpu", "cpu", "intel", "macos", "cpu-aws"))]
+    f"tensorflow{kind}" for kind in ("", "-gpu", "-cpu", "-intel", "-macos", "-cpu-aws", "-cuda13")
 )
 ADDRESS = re.compile(r"(https?|git\+(https?|ssh|file))://[^\s$\\\"'`]+")
 _CONDA_SPEC = re.compile(r"\w[\w.-]*( ?[=<>!~][\w.*+!=<>,|~-]*)?", re.ASCII)

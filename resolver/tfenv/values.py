@@ -71,10 +71,6 @@ class DriverVersion(Version):
     def __str__(self) -> str:
         return self._as_written
 
-    def meets(self, floor: "DriverVersion") -> bool:
-        """A bare branch such as 525 stands for that branch's latest driver."""
-        return self.major >= floor.major if len(self.release) == 1 else self >= floor
-
 
 _PLATFORM_ALIASES = {
     "linux": Platform.LINUX,

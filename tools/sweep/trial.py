@@ -29,7 +29,7 @@ def try_release(version: str, kind: str, folder: Path, plain: bool) -> dict[str,
     machine = ["--cpu"] if kind == "cpu" else ["--gpu", CARD, "--driver", DRIVER]
     source = ["--source", "conda" if kind == "conda" else "pip"]
     command = [sys.executable, "-m", "tfenv", "create", "trial", "--json", "--tf", version]
-    created = json.loads(_run([*command, *machine, *source], folder).stdout)
+    created = json.loads(run_in([*command, *machine, *source], folder).stdout)
     if "error" in created:
         return {"fault": created["error"]["message"]}
     prefix = Path(created["prefix"])
@@ -52,7 +52,7 @@ def try_release(version: str, kind: str, folder: Path, plain: bool) -> dict[str,
 def try_committed_files(version: str, folder: Path) -> dict[str, Any]:
     """Plain micromamba builds it from envs/NAME/ alone."""
     flags = ["--gpu", CARD, "--driver", DRIVER, "--tf", version]
-    _run([sys.executable, "-m", "tfenv", "lock", "trial", *flags], folder).check_returncode()
+    run_in([sys.executable, "-m", "tfenv", "lock", "trial", *flags], folder).check_returncode()
     install_from_conda_forge(["micromamba"], folder / "tool")
     files = shutil.copytree(folder / "envs/trial", folder / "elsewhere/files")
     command = [
@@ -64,7 +64,7 @@ def try_committed_files(version: str, folder: Path) -> dict[str, Any]:
         str(folder / "env"),
     ]
     env = {**os.environ, "MAMBA_ROOT_PREFIX": str(folder / "root"), "PIP_NO_CACHE_DIR": "1"}
-    built = _run([*command, "-f", str(files / "environment.yml")], files.parent, env)
+    built = run_in([*command, "-f", str(files / "environment.yml")], files.parent, env)
     fault = _last_error(built.stderr) if built.returncode else None
     return {"fault": fault or fault_of(folder / "env", version, True, {})}
 
@@ -80,7 +80,7 @@ def fault_of(prefix: Path, version: str, gpu: bool, extra: Mapping[str, str]) ->
     else:
         steps.append([*python, "train"])
     for step in steps:
-        finished = _run(step, prefix.parent, env)
+        finished = run_in(step, prefix.parent, env)
         if finished.returncode:
             return _last_error(finished.stderr)
     return None
@@ -90,13 +90,13 @@ def free_disk(folder: Path) -> None:
     """NVIDIA's wheels stay in the cache, since many releases share them."""
     shutil.rmtree(folder, ignore_errors=True)
     names = ["tensorflow", "tensorflow-gpu", "tensorflow-cpu"]
-    _run([find_uv_bin(), "cache", "clean", *names], ROOT, _uv_environment())
+    run_in([find_uv_bin(), "cache", "clean", *names], ROOT, _uv_environment())
 
 
 def _tensorboard_starts(prefix: Path) -> bool | None:
     """Not part of the definition of working, but recorded: most projects use it."""
     program = prefix / "bin/tensorboard"
-    return _run([str(program), "--help"], prefix).returncode == 0 if program.exists() else None
+    return run_in([str(program), "--help"], prefix).returncode == 0 if program.exists() else None
 
 
 def _try_plain(section: Section, built: Path, prefix: Path) -> str | None:
@@ -112,7 +112,7 @@ def _try_plain(section: Section, built: Path, prefix: Path) -> str | None:
         extra["LD_LIBRARY_PATH"] = os.pathsep.join(map(str, folders))
         extra["XLA_FLAGS"] = f"--xla_gpu_cuda_data_dir={compiler}"
     install = [find_uv_bin(), "pip", "install", "--python", str(prefix / "bin/python"), requirement]
-    if _run(install, prefix, _uv_environment()).returncode:
+    if run_in(install, prefix, _uv_environment()).returncode:
         return "does not install"
     return fault_of(prefix, section.tensorflow, True, extra)
 
@@ -121,7 +121,7 @@ def _uv_environment() -> dict[str, str]:
     return {**os.environ, "UV_SYSTEM_CERTS": "1", "UV_CACHE_DIR": str(rattler().uv.cache)}
 
 
-def _run(
+def run_in(
     command: Sequence[str], folder: Path, env: Mapping[str, str] | None = None
 ) -> "subprocess.CompletedProcess[str]":
     folder.mkdir(parents=True, exist_ok=True)

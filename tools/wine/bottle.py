@@ -14,6 +14,7 @@ from tools.install_engines import rattler
 from tools.sweep.trial import ROOT
 
 CARD, DRIVER = "NVIDIA GeForce GTX 1660 Ti", "516.94"
+STAND_IN = ROOT / "tests/standin"
 _COMPILE = ["x86_64-w64-mingw32-gcc", "-shared", "-O1", "-Wl,--export-all-symbols"]
 
 
@@ -31,8 +32,12 @@ class Bottle:
     def prepare(self) -> None:
         self.drive.parent.mkdir(parents=True, exist_ok=True)
         self.run(["winecfg", "-v", "win10"])
-        driver, random = ROOT / "tests/standin/driver.c", Path(__file__).with_name("random_bytes.c")
-        for source, name in ((driver, "nvcuda"), (driver, "nvml"), (random, "bcryptprimitives")):
+        sources = {
+            "nvcuda": STAND_IN / "driver.c",
+            "nvml": STAND_IN / "nvml.c",
+            "bcryptprimitives": Path(__file__).with_name("random_bytes.c"),
+        }
+        for name, source in sources.items():
             subprocess.run([*_COMPILE, "-o", self.system32 / f"{name}.dll", source], check=True)
 
     def run(

@@ -59,7 +59,7 @@ def created_lines(created: "Created") -> Iterator[str]:
     if targets and not (created.report and created.report.nodes):
         yield command_field("On the nodes", Options(name=name, on=targets).command("verify"))
     if created.locked.plan:
-        shown = ("no-gpu", "newer-driver", "wsl2", "gpu-code", "build-missing")
+        shown = ("no-gpu", "newer-driver", "wsl2", "ptxas", "metal", "build-missing")
         notes = [
             w.message for w in created.locked.plan.warnings if w.level == "note" and w.code in shown
         ]

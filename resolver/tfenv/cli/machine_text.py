@@ -25,6 +25,8 @@ def machine_lines(machine: Machine) -> Iterator[str]:
     for index, gpu in enumerate(machine.gpus):
         about = [gpu.name, f"capability {gpu.capability or 'unknown'}"]
         about += [f"{gpu.memory_mib} MiB"] if gpu.memory_mib else []
+        about += [] if gpu.mig_instances is None else [f"MIG instances: {gpu.mig_instances}"]
+        about += ["no virtual memory management"] if gpu.lacks_virtual_memory else []
         yield from field(f"GPU {index}", ", ".join(about))
     if not machine.gpus:
         yield from field("GPU", "none named" if machine.problems else "no NVIDIA GPU")

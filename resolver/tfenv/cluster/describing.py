@@ -15,7 +15,7 @@ from tfenv.cluster.visiting import find_kinds, reachable_text, show_queueing, vi
 from tfenv.errors import NoSolution
 from tfenv.machine import problems
 from tfenv.machine.driver import DriverAnswer, answer_from_smi, read_answer, telling_answer
-from tfenv.machine.host import available_mib, platform_of
+from tfenv.machine.host import available_mib, cpu_level, platform_of
 from tfenv.machine.live import machine_from
 from tfenv.machine.model import Machine
 from tfenv.machine.pci import VENDORS, PciCard
@@ -113,7 +113,13 @@ def read_node(output: str, kind: NodeKind, matrix: Matrix) -> Node:
     ]
     glibc = re.match(r"glibc ([0-9]+\.[0-9]+)", facts["glibc"] or "")
     cards = facts["cards"] and [PciCard(*ids) for ids in facts["cards"] if ids[0] in VENDORS]
-    system = Machine(platform=platform, glibc=glibc and Version(glibc[1]), avx=facts["avx"])
+    flags = facts["cpu_flags"]
+    system = Machine(
+        platform=platform,
+        glibc=glibc and Version(glibc[1]),
+        avx="avx" in flags if flags else None,
+        cpu_level=cpu_level(flags),
+    )
     answer = telling_answer([*answers, answer_from_smi(facts["smi"])])
     machine = system if platform.is_mac else machine_from(system, answer, cards, matrix)
     free = (available_mib(facts["meminfo"]), *answer.free_mib)

@@ -8,6 +8,7 @@ from packaging.version import Version
 from tfenv.diagnose.patient import Diagnosed, Patient
 from tfenv.machine.driver import launch_kernel
 from tfenv.machine.model import Gpu
+from tfenv.machine.other_vendors import other_gpus_text
 from tfenv.machine.problems import problem_for_status
 from tfenv.verify.needs import Needs
 
@@ -30,19 +31,28 @@ def check_driver(patient: Patient) -> Iterator[Diagnosed]:
         found = patient.found(machine.problems[0].fault, machine.problems[0].message)
         yield Diagnosed(found.finding._replace(advice=machine.problems[0].remedy))
     elif not machine.gpus:
-        found = patient.found("no-gpu")
-        note = "This is a container, which has a GPU only if it is started with one."
-        yield patient.found("no-gpu", f"{found.finding.message} {note}") if in_container else found
+        yield _no_gpu(patient, in_container)
+    elif machine.has_no_mig_instance:
+        yield patient.found("mig-no-instance")
     else:
         yield _launch(patient)
     if not needs or machine.problems or not machine.driver:
         return
     floor = patient.matrix.drivers.floor(needs.cuda, machine.platform.driver_family)
-    if not machine.driver.meets(floor):
+    if machine.driver < floor:
         message = f"CUDA {needs.cuda} needs driver {floor} or later, and this is {machine.driver}."
         yield patient.found("driver-too-old", message)
     for capability, gpu in {gpu.capability: gpu for gpu in machine.used_gpus}.items():
         yield from _build_and_card(patient, needs, gpu, capability) if capability else ()
+
+
+def _no_gpu(patient: Patient, in_container: bool) -> Diagnosed:
+    sentences = [
+        patient.found("no-gpu").finding.message,
+        other_gpus_text([patient.machine], patient.matrix),
+        in_container and "This is a container, which has a GPU only if it is started with one.",
+    ]
+    return patient.found("no-gpu", " ".join(sentence for sentence in sentences if sentence))
 
 
 def _launch(patient: Patient) -> Diagnosed:
@@ -74,14 +84,21 @@ def _launch(patient: Patient) -> Diagnosed:
 def _build_and_card(
     patient: Patient, needs: Needs, gpu: Gpu, capability: Version
 ) -> Iterator[Diagnosed]:
-    matrix, code, name = patient.matrix, needs.code, f"TensorFlow {patient.tensorflow}"
+    matrix, name = patient.matrix, f"TensorFlow {patient.tensorflow}"
     if capability >= matrix.safe_cuda_from_capability and needs.cuda < matrix.oldest_safe_cuda:
         message = f"{name} uses CUDA {needs.cuda}, which hangs or computes wrong results on {gpu}."
         yield patient.found("gpu-too-new", message)
-    elif not code or patient.builds[0].installer == "conda" or code.machine_code_for(capability):
         return
-    elif code.has_ptx_for(capability):
-        yield patient.found("ptx-jit-slow-start")
-    else:
-        fault = "gpu-too-new" if capability > max(code.machine_code) else "gpu-too-old"
+    build = needs.official
+    if not build or patient.builds[0].installer == "conda":
+        return
+    if build.needs_virtual_memory and gpu.lacks_virtual_memory:
+        yield patient.found("no-virtual-memory")
+    has_machine_code = build.code.machine_code_for(capability)
+    if not (has_machine_code or build.code.has_ptx_for(capability)):
+        fault = "gpu-too-new" if capability > max(build.code.machine_code) else "gpu-too-old"
         yield patient.found(fault, f"{name} has no code that runs on {gpu}.")
+    elif error := build.error_on(capability):
+        yield patient.found("gpu-too-new", f"{name} stops with an error on {gpu}: {error}.")
+    elif not has_machine_code:
+        yield patient.found("ptx-jit-slow-start")

@@ -9,6 +9,7 @@ from tfenv.diagnose.patient import Diagnosed, Patient
 from tfenv.findings.catalogue import Finding, load_catalogue
 from tfenv.findings.explaining import explain_text
 from tfenv.progress import Progress
+from tfenv.verify.runner import WORKLOAD_VARIABLES
 from tfenv.verify.session import Session, WorkloadError
 
 CHECKS: dict[str, Callable[[Patient], Iterator[Diagnosed]]] = {
@@ -20,6 +21,8 @@ CHECKS: dict[str, Callable[[Patient], Iterator[Diagnosed]]] = {
 }
 _IMPORT_SECONDS = 300.0
 _ABOUT_MISSING_FILES = ("cuda-library-missing", "wrong-cuda")
+_ABOUT_THE_COMPILER = ("libdevice-missing", "ptxas-missing", "ptxas-too-old")
+_SEEN_BY_COMPILING = (*_ABOUT_THE_COMPILER, "gpu-too-new", "no-virtual-memory", "driver-too-old")
 
 
 def examine(patient: Patient, with_import: bool, progress: Progress) -> list[Diagnosed]:
@@ -41,7 +44,9 @@ def examine(patient: Patient, with_import: bool, progress: Progress) -> list[Dia
 
 def _with_import(patient: Patient, found: list[Diagnosed]) -> list[Diagnosed]:
     env = {key: value for key, value in patient.env.items() if key != "TF_CPP_MIN_LOG_LEVEL"}
-    session = Session(patient.python, env, _IMPORT_SECONDS, lambda _: None)
+    session = Session(
+        patient.python, {**env, **WORKLOAD_VARIABLES}, _IMPORT_SECONDS, lambda _: None
+    )
     try:
         session.call("load_tensorflow")
         if patient.needs and patient.is_cuda_build:
@@ -50,6 +55,8 @@ def _with_import(patient: Patient, found: list[Diagnosed]) -> list[Diagnosed]:
                 found = [each for each in found if each.finding.code not in _ABOUT_MISSING_FILES]
         expects_gpu = patient.wants_gpu and not any(each.finding.is_problem for each in found)
         count = session.call("list_gpus")["count"] if patient.wants_gpu else 0
+        if count and patient.is_cuda_build:
+            found = _with_compiling(patient, session, found)
     except WorkloadError as error:
         return _after_failure(patient, found, error)
     finally:
@@ -60,6 +67,20 @@ def _with_import(patient: Patient, found: list[Diagnosed]) -> list[Diagnosed]:
             patient.found("gpu-works", f"TensorFlow lists {count} GPU{'s' * (count > 1)}."),
         ]
     return [*found, patient.found("gpu-not-listed")] if expects_gpu else found
+
+
+def _with_compiling(patient: Patient, session: Session, found: list[Diagnosed]) -> list[Diagnosed]:
+    """Whether XLA finds its tools is settled by what it does, and not by the search for them."""
+    try:
+        if "unavailable" in session.call("xla", device="/device:GPU:0"):
+            return found
+    except WorkloadError as error:
+        known = {each.finding.code for each in found}
+        logged = explain_text("\n".join([*error.log, str(error)]), patient.matrix)
+        causes = [cause for cause in logged if cause.code in _SEEN_BY_COMPILING]
+        new = [cause._replace(number=None) for cause in causes[:1] if cause.code not in known]
+        return [*found, *map(Diagnosed, new)]
+    return [each for each in found if each.finding.code not in _ABOUT_THE_COMPILER]
 
 
 def _after_failure(

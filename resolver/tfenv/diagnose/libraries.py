@@ -152,7 +152,7 @@ def _compiler(patient: Patient, loader: Loader, needs: Needs) -> Iterator[Diagno
     has_own = compiler.find_libdevice(own) or any(any(f.glob("libdevice*.bc")) for f in conda)
     flags, path = patient.env.get("XLA_FLAGS", ""), patient.env.get("PATH", "")
     is_hooked = patient.has_startup and bool(has_own)
-    roots = compiler.cuda_roots({"xla_flags": flags, "folder": site / "tensorflow"}, needs.cuda)
+    roots = compiler.cuda_roots(needs, patient.env, patient.prefix, site)
     if (
         "--xla_gpu_cuda_data_dir" in flags
         and not is_hooked
@@ -166,16 +166,18 @@ def _compiler(patient: Patient, loader: Loader, needs: Needs) -> Iterator[Diagno
     if not (is_hooked or compiler.find_libdevice(roots)):
         found = patient.found("libdevice-missing", None, _HOOK if has_own else repair)
         yield _as(found, "degraded" if is_needed else "harmless")
-    if not is_needed:
-        return
     ptxas = compiler.find_ptxas(roots, os.pathsep.join([path, str(patient.python.parent)]))
     if not ptxas or not (version := compiler.ptxas_version(ptxas)):
-        yield _as(patient.found("ptxas-missing", None, repair), "degraded")
+        if is_needed:
+            yield _as(patient.found("ptxas-missing", None, repair), "degraded")
+        elif needs.compiler.needs_ptxas:
+            yield _as(patient.found("ptxas-missing"), "harmless")
         return
-    cards = [
-        gpu for gpu in patient.machine.used_gpus if gpu.capability in patient.matrix.architectures
-    ]
-    floors = [patient.matrix.architectures[g.capability].first_cuda for g in cards if g.capability]
+    architectures = patient.matrix.architectures
+    cards = [gpu.capability for gpu in patient.machine.used_gpus if gpu.capability in architectures]
+    floors = [architectures[capability].first_cuda for capability in cards if capability]
+    if needs.compiler.falls_back_to_driver:
+        floors = []
     if version < (floor := max([Version(str(needs.cuda.major)), *map(line_of, floors)])):
         message = f"{ptxas} is from CUDA {version}, and this build and GPU need {floor} or later."
         yield patient.found("ptxas-too-old", message, repair)

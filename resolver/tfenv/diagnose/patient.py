@@ -23,7 +23,7 @@ from tfenv.published.wheel_facts import says_cuda_build, stated_version
 from tfenv.verify.needs import Needs, needs_of
 
 _BUILD_NAMES = re.compile(
-    r"(intel-|nvidia-)?tensorflow(-(gpu|cpu|intel|macos|cpu-aws|aarch64|rocm|directml))?"
+    r"(intel-|nvidia-)?tensorflow(-(gpu|cpu|intel|macos|cpu-aws|aarch64|rocm|directml|cuda13))?"
     r"|tf-nightly(-(gpu|cpu|intel))?"
 )
 

@@ -57,6 +57,8 @@ def read_gpu(table: Table) -> Gpu:
         capability=table.optional("compute_capability", parse_capability),
         memory_mib=table.optional_count("memory_mib"),
         ignored=table.flag("ignored"),
+        lacks_virtual_memory=table.flag("lacks_virtual_memory"),
+        mig_instances=table.optional_count("mig_instances"),
     )
 
 
@@ -77,6 +79,7 @@ def _from_json(table: Table) -> Machine:
         platform=Platform.WSL2 if table.flag("wsl") and platform is Platform.LINUX else platform,
         glibc=table.optional("glibc", parse_glibc),
         avx=table.flag("avx") if "avx" in table else None,
+        cpu_level=table.optional_count("cpu_level"),
         translated=table.flag("rosetta"),
         driver=table.optional("driver", parse_driver),
         driver_cuda=table.optional("cuda", str),

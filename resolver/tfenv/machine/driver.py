@@ -29,6 +29,7 @@ class DriverAnswer(NamedTuple):
     gpus: tuple[Gpu, ...] = ()
     problem: Problem | None = None
     free_mib: tuple[int | None, ...] = ()
+    may_be_virtual: bool = False
 
 
 def ask_driver(meanwhile: Meanwhile = None) -> DriverAnswer:
@@ -40,13 +41,23 @@ def ask_driver(meanwhile: Meanwhile = None) -> DriverAnswer:
 
 def telling_answer(given: Iterable[DriverAnswer]) -> DriverAnswer:
     """The first that names a GPU, or else the first problem that any met."""
-    answers = []
-    for answer in given:
+    answers, remaining = [], iter(given)
+    for answer in remaining:
         if answer.gpus:
-            return answer
+            return _with_cuda_facts(answer, next(remaining)) if answer.may_be_virtual else answer
         answers.append(answer)
     telling = [a for a in answers if a.problem] or [a for a in answers if a.driver]
     return telling[0] if telling else DriverAnswer()
+
+
+def _with_cuda_facts(nvml: DriverAnswer, cuda: DriverAnswer) -> DriverAnswer:
+    """Matched by name, since CUDA may show fewer cards, or only an instance of one."""
+    lacking = [gpu.name for gpu in cuda.gpus if gpu.lacks_virtual_memory]
+    gpus = tuple(
+        gpu._replace(lacks_virtual_memory=any(name.startswith(gpu.name) for name in lacking))
+        for gpu in nvml.gpus
+    )
+    return nvml._replace(gpus=gpus)
 
 
 def _all_methods(env: Mapping[str, str], meanwhile: Meanwhile) -> Iterator[DriverAnswer]:
@@ -88,12 +99,21 @@ def read_answer(method: str, answer: dict[str, Any], kernel_module: str) -> Driv
     gpus = []
     for gpu in answer["gpus"]:
         capability = gpu["compute_capability"]
-        known = parse_capability(capability) if capability else None
-        gpus.append(Gpu(gpu["name"], known, gpu["memory_mib"]))
+        gpus.append(
+            Gpu(
+                name=gpu["name"],
+                capability=parse_capability(capability) if capability else None,
+                memory_mib=gpu["memory_mib"],
+                lacks_virtual_memory=gpu.get("lacks_virtual_memory", False),
+                multiprocessors=gpu.get("multiprocessors"),
+                mig_instances=gpu.get("mig_instances"),
+            )
+        )
     number = re.search(r"\b\d{3}(\.\d+){1,2}", answer["driver"] or kernel_module)
     driver = parse_driver(number[0]) if number else None
     free = tuple(gpu["free_mib"] for gpu in answer["gpus"])
-    return DriverAnswer(method, driver, answer["cuda"], tuple(gpus), free_mib=free)
+    may_be_virtual = answer.get("may_be_virtual", False)
+    return DriverAnswer(method, driver, answer["cuda"], tuple(gpus), None, free, may_be_virtual)
 
 
 def _ask_smi() -> DriverAnswer:

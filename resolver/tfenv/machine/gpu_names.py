@@ -6,22 +6,18 @@ from functools import cache
 
 from tfenv.errors import BadInput, did_you_mean, quote
 from tfenv.machine.model import Gpu
+from tfenv.machine.other_vendors import is_other_vendor
 from tfenv.matrix.model import GpuModel
 from tfenv.values import either, parse_capability, shortened
 
 _LONGEST_NAME = 200
 _CUT_MARK = re.compile(r"\s*(\.\.\.?|…)\s*$")
-_OTHER_VENDOR = re.compile(r"\b(amd|radeon|rx ?\d+|instinct|intel|arc|iris|apple)\b")
 # What varies between products with one chip: maker, memory, socket, form factor.
 _DECORATION = re.compile(
     r"nvidia|geforce|\b(tesla|grid|with|max-?q|laptop|mobile|notebook|gpu|generation|oem|design)\b"
     r"|(?<=[\s-])(\d+ ?gb?|(sxm|hbm|gddr|ddr)\d?[ex]?|pci-?e?|v2|mig .*)\b|d?-\d+[abceq]\b"
 )
 Words = tuple[str, ...]
-
-
-def is_other_vendor(name: str) -> bool:
-    return bool(_OTHER_VENDOR.search(name.lower()))
 
 
 def parse_gpu(text: str, models: Sequence[GpuModel]) -> Gpu:

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import sys
+from collections.abc import Collection
 from pathlib import Path
 
 from packaging.version import Version
@@ -14,6 +15,12 @@ from tfenv.processes import run_program
 from tfenv.values import Platform
 
 _WINDOWS_FEATURE_AVX, _FIRST_BUILD_THAT_REPORTS_AVX = 39, 19041
+# What x86-64-v2, v3 and v4 each add, by the names in /proc/cpuinfo.
+_LEVEL_FLAGS = (
+    "cx16 lahf_lm popcnt sse4_1 sse4_2 ssse3",
+    "avx avx2 bmi1 bmi2 f16c fma abm movbe xsave",
+    "avx512f avx512bw avx512cd avx512dq avx512vl",
+)
 
 
 def host_platform() -> Platform:
@@ -64,12 +71,29 @@ def host_has_avx() -> bool | None:
         if ctypes.windll.kernel32.IsProcessorFeaturePresent(_WINDOWS_FEATURE_AVX):
             return True
         return False if sys.getwindowsversion().build >= _FIRST_BUILD_THAT_REPORTS_AVX else None
+    flags = host_cpu_flags()
+    return "avx" in flags if flags else None
+
+
+def host_cpu_flags() -> list[str]:
+    """Empty where the system does not say, or the processor is not x86."""
     try:
         with open("/proc/cpuinfo", encoding="ascii", errors="replace") as file:
-            flags = next((line for line in file if line.startswith("flags")), None)
+            return next((line for line in file if line.startswith("flags")), "").split()
     except OSError:
+        return []
+
+
+def cpu_level(flags: Collection[str]) -> int | None:
+    """The x86-64 level that a processor with these flags reaches."""
+    if not flags:
         return None
-    return "avx" in flags.split() if flags else None
+    level = 1
+    for added in _LEVEL_FLAGS:
+        if not set(added.split()).issubset(flags):
+            break
+        level += 1
+    return level
 
 
 def available_mib(meminfo: str) -> int | None:

@@ -7,7 +7,14 @@ from packaging.version import Version
 from tfenv.machine import problems
 from tfenv.machine.driver import DriverAnswer, ask_driver
 from tfenv.machine.gpu_names import find_models
-from tfenv.machine.host import host_glibc, host_has_avx, host_platform, under_rosetta
+from tfenv.machine.host import (
+    cpu_level,
+    host_cpu_flags,
+    host_glibc,
+    host_has_avx,
+    host_platform,
+    under_rosetta,
+)
 from tfenv.machine.model import Gpu, Machine
 from tfenv.machine.pci import NVIDIA, PciCard, pci_cards
 from tfenv.matrix.model import Matrix
@@ -19,7 +26,8 @@ def local_machine(matrix: Matrix, answer: DriverAnswer | None = None) -> Machine
     platform = host_platform()
     if platform.is_mac:
         return Machine(platform=platform, translated=under_rosetta())
-    system = Machine(platform=platform, glibc=host_glibc(), avx=host_has_avx())
+    level = cpu_level(host_cpu_flags())
+    system = Machine(platform=platform, glibc=host_glibc(), avx=host_has_avx(), cpu_level=level)
     return machine_from(system, answer or ask_driver(), pci_cards(), matrix)
 
 

@@ -7,12 +7,20 @@ from packaging.version import Version
 
 from tfenv.values import DriverVersion, Platform, text_or_none
 
+# Every desktop and server processor since about 2015 has it. A lock asks for no more.
+USUAL_CPU_LEVEL = 3
+
 
 class Gpu(NamedTuple):
+    """``mig_instances`` is None where the card is not divided by MIG."""
+
     name: str
     capability: Version | None
     memory_mib: int | None = None
     ignored: bool = False
+    lacks_virtual_memory: bool = False
+    multiprocessors: int | None = None
+    mig_instances: int | None = None
 
     def __str__(self) -> str:
         named_by_capability = self.capability is None or str(self.capability) in self.name
@@ -44,6 +52,7 @@ class Machine:
     platform: Platform
     glibc: Version | None = None
     avx: bool | None = None
+    cpu_level: int | None = None  # The 3 of x86-64-v3.
     translated: bool = False
     driver: DriverVersion | None = None
     driver_cuda: str | None = None
@@ -60,6 +69,18 @@ class Machine:
     def used_gpus(self) -> tuple[Gpu, ...]:
         return tuple(gpu for gpu in self.gpus if not gpu.ignored)
 
+    @property
+    def usable_cpu_level(self) -> int:
+        """The highest level that packages for this machine may need."""
+        unstated = 1 if self.avx is False else USUAL_CPU_LEVEL
+        return min(self.cpu_level or unstated, USUAL_CPU_LEVEL)
+
+    @property
+    def has_no_mig_instance(self) -> bool:
+        """Whether MIG leaves CUDA nothing to run on."""
+        counts = [gpu.mig_instances for gpu in self.gpus]
+        return bool(counts) and all(count == 0 for count in counts)
+
     def to_json(self) -> dict[str, Any]:
         return {
             "ok": True,
@@ -67,6 +88,7 @@ class Machine:
             "wsl": self.platform is Platform.WSL2,
             "glibc": text_or_none(self.glibc),
             "avx": self.avx,
+            "cpu_level": self.cpu_level,
             "rosetta": self.translated,
             "driver": text_or_none(self.driver),
             "cuda": self.driver_cuda,
@@ -75,6 +97,8 @@ class Machine:
                     "name": gpu.name,
                     "compute_capability": text_or_none(gpu.capability),
                     "memory_mib": gpu.memory_mib,
+                    "lacks_virtual_memory": gpu.lacks_virtual_memory,
+                    "mig_instances": gpu.mig_instances,
                 }
                 for gpu in self.gpus
             ],

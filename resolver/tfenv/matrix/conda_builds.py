@@ -33,6 +33,7 @@ def read_conda_builds(
             exact=exact,
             first_build_number=row.optional_count("first_build_number") or 0,
             also=row.each("also", str),
+            builds_per_level=row.optional_count("builds_per_level"),
         )
         pythons, size = row.get("python", files.python_span), row.optional_count("megabytes")
         for platform in row.each("platforms", Platform):

@@ -9,10 +9,18 @@ from packaging.version import Version
 from tfenv.matrix.companions import read_clashes, read_companions, read_frameworks
 from tfenv.matrix.files import MatrixFiles, version
 from tfenv.matrix.libraries import read_libraries, read_sets
-from tfenv.matrix.model import Architecture, Citation, Drivers, GpuModel, Matrix
+from tfenv.matrix.model import (
+    Architecture,
+    Citation,
+    Compiler,
+    Drivers,
+    GpuModel,
+    Matrix,
+    OtherVendor,
+)
 from tfenv.matrix.releases import ReleaseReader
 from tfenv.tables import Table, one_of, read_toml
-from tfenv.values import DriverVersion, parse_capability, parse_driver
+from tfenv.values import DriverVersion, Platform, parse_capability, parse_driver
 
 
 @cache
@@ -66,7 +74,9 @@ def load_matrix(folder: Path) -> Matrix:
         wsl2_driver=wsl2.get("driver", parse_driver),
         gpus=gpus,
         arm_only_gpus=gpus_file.each("arm_only", one_of([gpu.name for gpu in gpus], "GPU")),
+        other_vendors=tuple(_read_vendor(files, row) for row in gpus_file.tables("other_vendors")),
         cautions=releases.cautions(),
+        compilers=_read_compilers(files),
         companions=read_companions(files, releases.span),
         frameworks=read_frameworks(files, releases.span, libraries),
         clashes=read_clashes(files),
@@ -92,6 +102,28 @@ def _read_terms(files: MatrixFiles, channel: Table) -> str | None:
         return None
     files.evidence(channel)
     return channel.get("terms", str)
+
+
+def _read_vendor(files: MatrixFiles, row: Table) -> OtherVendor:
+    files.evidence(row)
+    routes = {Platform(name): route for name, route in row.texts("routes").items()}
+    return OtherVendor(row.get("name", str), row.get("pattern", str), routes)
+
+
+def _read_compilers(files: MatrixFiles) -> tuple[Compiler, ...]:
+    """Each entry states only what changed since the one before."""
+    compilers, last = [], Compiler(version("0"), (), False, False, False)
+    for row in files.open("cuda_builds.toml").tables("compilers"):
+        files.evidence(row)
+        last = Compiler(
+            first=row.get("from", version),
+            roots=(*last.roots, *row.each("more_roots", str)),
+            needs_ptxas=row.flag("needs_ptxas", last.needs_ptxas),
+            falls_back_to_driver=row.flag("falls_back_to_driver", last.falls_back_to_driver),
+            has_first_use_kernels=row.flag("first_use_kernels", last.has_first_use_kernels),
+        )
+        compilers.append(last)
+    return tuple(compilers)
 
 
 def read_shipped_drivers(

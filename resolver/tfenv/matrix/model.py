@@ -83,7 +83,10 @@ class GpuCode(NamedTuple):
 
 
 class CudaBuild(NamedTuple):
-    """What one CUDA build of TensorFlow needs, and the GPU code that it holds."""
+    """What one CUDA build of TensorFlow needs, and the GPU code that it holds.
+
+    ``launches`` has each capability that it was tried on: the error there, or None.
+    """
 
     cuda: Version
     cudnn: SpecifierSet
@@ -91,6 +94,23 @@ class CudaBuild(NamedTuple):
     sets: tuple[LibrarySet, ...]
     code: GpuCode
     evidence: Evidence
+    needs_virtual_memory: bool = False
+    launches: Mapping[Version, str | None] = {}
+
+    def error_on(self, capability: Version) -> str | None:
+        """An untried capability is compiled for as the nearest below it, so it fails as that."""
+        family = [c for c in self.launches if c.major == capability.major and c <= capability]
+        return self.launches[max(family)] if family else None
+
+
+class Compiler(NamedTuple):
+    """How the releases from ``first`` on compile for a GPU while they run."""
+
+    first: Version
+    roots: tuple[str, ...]
+    needs_ptxas: bool
+    falls_back_to_driver: bool
+    has_first_use_kernels: bool
 
 
 class CondaOrigin(NamedTuple):
@@ -99,6 +119,14 @@ class CondaOrigin(NamedTuple):
     exact: Mapping[tuple[Version, Version], str]
     first_build_number: int
     also: tuple[str, ...]
+    builds_per_level: int | None = None
+
+    def level_and_number(self, build_number: int) -> tuple[int, int]:
+        """The x86-64 level that a build needs, and the number that it has for level 1."""
+        if not self.builds_per_level:
+            return 1, build_number
+        above = build_number % 100 // self.builds_per_level
+        return 1 + above, build_number - above * self.builds_per_level
 
     def pattern_for(self, python: Version) -> str:
         return self.pattern.replace("{py}", f"{python.major}{python.minor}")
@@ -132,6 +160,7 @@ class MetalPlugin(NamedTuple):
     requirement: str
     pythons: tuple[Version, ...]
     evidence: Evidence
+    warning: str | None = None
 
 
 class PackageLimit(NamedTuple):
@@ -208,6 +237,14 @@ class GpuModel(NamedTuple):
     capability: Version
 
 
+class OtherVendor(NamedTuple):
+    """``routes`` say, for each platform, how TensorFlow can use its GPUs without tfenv."""
+
+    name: str
+    pattern: str
+    routes: Mapping[Platform, str]
+
+
 class Drivers(NamedTuple):
     """Driver versions by CUDA version, then by driver family."""
 
@@ -227,9 +264,20 @@ class Drivers(NamedTuple):
             floors.append(self.minor_version_floors[cuda.major][family])
         return min(floors)
 
+    def branch_of(self, driver: DriverVersion) -> int:
+        """A branch is named for its Linux drivers. On Windows it goes on: 582.78 is still 580."""
+        branches = (first["linux"].major for first in self.shipped.values())
+        return max((branch for branch in branches if branch <= driver.major), default=driver.major)
+
+    def meets(self, driver: DriverVersion, floor: DriverVersion) -> bool:
+        """A bare number such as 525 stands for the latest driver of its branch."""
+        if len(driver.release) == 1:
+            return self.branch_of(driver) >= self.branch_of(floor)
+        return driver >= floor
+
     def newest_cuda(self, driver: DriverVersion, family: str) -> Version:
         """What nvidia-smi would print as the driver's CUDA version."""
-        known = [cuda for cuda, first in self.shipped.items() if driver.meets(first[family])]
+        known = [cuda for cuda, first in self.shipped.items() if self.meets(driver, first[family])]
         return max(known, default=min(self.shipped))
 
     def milestones(self, family: str) -> list[DriverVersion]:
@@ -261,7 +309,9 @@ class Matrix:
     wsl2_driver: DriverVersion
     gpus: tuple[GpuModel, ...]
     arm_only_gpus: tuple[str, ...]
+    other_vendors: tuple[OtherVendor, ...]
     cautions: tuple[Caution, ...]
+    compilers: tuple[Compiler, ...]
     companions: Mapping[str, tuple[Pairing, ...]]
     frameworks: tuple[Framework, ...]
     clashes: tuple[Clash, ...]
@@ -277,6 +327,10 @@ class Matrix:
     def newest_paired(self) -> Version:
         """The last release that the table of companions was written for."""
         return self.companions["keras"][-1].made_for[-1]
+
+    def compiler_of(self, release: Version) -> Compiler:
+        earlier = [compiler for compiler in self.compilers if compiler.first <= release]
+        return earlier[-1] if earlier else self.compilers[0]
 
     def newest_driver(self, capabilities: list[Version], family: str) -> DriverVersion:
         """The newest driver branch that supports all of these GPUs."""

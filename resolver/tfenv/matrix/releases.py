@@ -9,6 +9,7 @@ from packaging.version import Version
 
 from tfenv.matrix.conda_builds import read_conda_builds, read_gpu_code
 from tfenv.matrix.files import MatrixFiles, version
+from tfenv.matrix.launches import add_launches
 from tfenv.matrix.libraries import read_sets
 from tfenv.matrix.model import (
     Build,
@@ -50,6 +51,7 @@ class ReleaseReader:
         builds, metal, limits = self._read_wheels(), self._read_metal(), self._read_limits()
         for release, build in read_conda_builds(self._files, self._libraries, self.span):
             builds[release].append(build)
+        add_launches(self._files, builds, self.span)
         patched = self._files.open("releases.toml").texts("patched")
         return {
             release: Release(
@@ -111,11 +113,11 @@ class ReleaseReader:
             if "cudnn" not in loads:
                 row.fail("loads", "needs at least cudnn")
             sets = read_sets(row, "sets", self._libraries, cudnn)
-            evidence = self._files.evidence(row)
+            evidence, needs_vmm = self._files.evidence(row), row.flag("virtual_memory")
             for release in row.get("releases", self.span):
                 for platform, by_release in code.items():
                     if own := by_release.get(release):
-                        build = CudaBuild(cuda, cudnn, loads, sets, own, evidence)
+                        build = CudaBuild(cuda, cudnn, loads, sets, own, evidence, needs_vmm)
                         builds[platform][release] = build
         return builds
 
@@ -151,6 +153,11 @@ class ReleaseReader:
             pythons = row.get("python", self._files.python_span)
             plugin = MetalPlugin(row.get("requirement", str), pythons, self._files.evidence(row))
             self._claim(plugins, row, plugin)
+        for row in self._files.open("metal.toml").tables("plugin_warnings"):
+            self._files.evidence(row)
+            message = row.get("message", str)
+            for release in set(row.get("releases", self.span)) & plugins.keys():
+                plugins[release] = plugins[release]._replace(warning=message)
         return plugins
 
     def _read_limits(self) -> dict[Version, list[PackageLimit]]:

@@ -1,6 +1,6 @@
 """Asks the NVIDIA driver what it has. Prints one line of JSON for each method tried.
 
-Usage: driver.py METHOD...   (nvml, cuda, launch; it stops at the first that answers)
+Usage: driver.py METHOD...   (nvml, cuda, launch; it stops at the first that tells all)
 
 A faulty driver can hang or crash its caller, so this always runs in a child process.
 """
@@ -28,7 +28,9 @@ KERNEL = b"""
   ret;
 }
 """
-_CAPABILITY_MAJOR, _CAPABILITY_MINOR = 75, 76
+# From cuda.h and nvml.h.
+_MULTIPROCESSORS, _CAPABILITY_MAJOR, _CAPABILITY_MINOR, _VIRTUAL_MEMORY = 16, 75, 76, 102
+_BARE_METAL, _PASSED_THROUGH = 0, 1
 
 
 class DriverError(Exception):
@@ -41,7 +43,8 @@ def load(linux_name: str, windows_name: str) -> ctypes.CDLL:
         old_home = os.path.join(os.environ.get("PROGRAMFILES", ""), "NVIDIA Corporation", "NVSMI")
         paths = [os.path.join(folder, windows_name) for folder in (system, old_home)]
     else:
-        paths = [linux_name, "/usr/lib/wsl/lib/" + linux_name]
+        # WSL2's copy first: a Linux driver that was installed there by mistake finds no GPU.
+        paths = ["/usr/lib/wsl/lib/" + linux_name, linux_name]
     for path in paths[:-1]:
         try:
             return ctypes.CDLL(path)
@@ -77,7 +80,7 @@ def nvml() -> "dict[str, Any]":
     driver = text.value.decode()
     cuda = ask(library, "nvmlSystemGetCudaDriverVersion", ctypes.c_int())
     call(library, "nvmlDeviceGetCount_v2", ctypes.byref(count))
-    gpus = []
+    gpus, may_be_virtual = [], False
     for index in range(count.value):
         handle, major = ctypes.c_void_p(), ctypes.c_int()
         call(library, "nvmlDeviceGetHandleByIndex_v2", index, ctypes.byref(handle))
@@ -91,12 +94,37 @@ def nvml() -> "dict[str, Any]":
                 "compute_capability": None if minor is None else f"{major.value}.{minor.value}",
                 "memory_mib": memory[0] >> 20 if memory else None,
                 "free_mib": memory[1] >> 20 if memory else None,
+                "mig_instances": mig_instances(library, handle),
             }
         )
-    return {"driver": driver, "cuda": cuda_text(cuda.value) if cuda else None, "gpus": gpus}
+        mode = ask(library, "nvmlDeviceGetVirtualizationMode", ctypes.c_uint(), handle)
+        may_be_virtual |= mode is None or mode.value not in (_BARE_METAL, _PASSED_THROUGH)
+    return {
+        "driver": driver,
+        "cuda": cuda_text(cuda.value) if cuda else None,
+        "gpus": gpus,
+        "may_be_virtual": may_be_virtual,
+    }
+
+
+def mig_instances(library: ctypes.CDLL, card: ctypes.c_void_p) -> "int | None":
+    """How many of the card's MIG instances this process may use. None where MIG is off."""
+    is_on = ctypes.c_uint()
+    pending = ask(library, "nvmlDeviceGetMigMode", ctypes.c_uint(), card, ctypes.byref(is_on))
+    slots = ask(library, "nvmlDeviceGetMaxMigDeviceCount", ctypes.c_uint(), card)
+    if pending is None or slots is None or not is_on.value:
+        return None
+    function = "nvmlDeviceGetMigDeviceHandleByIndex"
+    found = [ask(library, function, ctypes.c_void_p(), card, slot) for slot in range(slots.value)]
+    return sum(instance is not None for instance in found)
 
 
 def cuda() -> "dict[str, Any]":
+    def attribute(device: ctypes.c_int, number: int) -> int:
+        value = ctypes.c_int()
+        call(library, "cuDeviceGetAttribute", ctypes.byref(value), number, device)
+        return value.value
+
     library = load("libcuda.so.1", "nvcuda.dll")
     call(library, "cuInit", 0)
     version, count = ctypes.c_int(), ctypes.c_int()
@@ -104,19 +132,21 @@ def cuda() -> "dict[str, Any]":
     call(library, "cuDeviceGetCount", ctypes.byref(count))
     gpus = []
     for index in range(count.value):
-        device, major, minor = ctypes.c_int(), ctypes.c_int(), ctypes.c_int()
-        name, memory = ctypes.create_string_buffer(256), ctypes.c_size_t()
+        device, name, memory = ctypes.c_int(), ctypes.create_string_buffer(256), ctypes.c_size_t()
         call(library, "cuDeviceGet", ctypes.byref(device), index)
         call(library, "cuDeviceGetName", name, len(name), device)
-        call(library, "cuDeviceGetAttribute", ctypes.byref(major), _CAPABILITY_MAJOR, device)
-        call(library, "cuDeviceGetAttribute", ctypes.byref(minor), _CAPABILITY_MINOR, device)
         call(library, "cuDeviceTotalMem_v2", ctypes.byref(memory), device)
+        major, minor = (attribute(device, each) for each in (_CAPABILITY_MAJOR, _CAPABILITY_MINOR))
+        # Drivers before CUDA 10.2 do not know the question.
+        virtual_memory = attribute(device, _VIRTUAL_MEMORY) if version.value >= 10020 else None
         gpus.append(
             {
                 "name": name.value.decode(errors="replace"),
-                "compute_capability": f"{major.value}.{minor.value}",
+                "compute_capability": f"{major}.{minor}",
                 "memory_mib": memory.value >> 20,
                 "free_mib": None,
+                "multiprocessors": attribute(device, _MULTIPROCESSORS),
+                "lacks_virtual_memory": virtual_memory == 0,
             }
         )
     return {"driver": None, "cuda": cuda_text(version.value), "gpus": gpus}
@@ -159,7 +189,8 @@ def main() -> None:
         import json
 
         print(json.dumps(answer), flush=True)
-        if "gpus" in answer:
+        # Only CUDA can tell what a virtual GPU lacks, and starting it is slow.
+        if "gpus" in answer and not answer.get("may_be_virtual"):
             return
 
 

@@ -48,7 +48,7 @@ def describe() -> Dict[str, Any]:
     return {
         "system": [system.system, system.machine, system.release],
         "glibc": glibc,
-        "avx": "avx" in flags[0].split() if flags else None,
+        "cpu_flags": flags[0].split() if flags else [],
         "cards": [
             [read(f"{path}/{key}").strip()[2:] for key in ("vendor", "device")] for path in cards
         ]

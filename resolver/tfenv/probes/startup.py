@@ -8,7 +8,8 @@ already loaded, whatever LD_LIBRARY_PATH or PATH say. Set TFENV_NO_STARTUP=1 to 
 import os
 import sys
 
-# File names that something looks for, and the library that serves each. tfenv fills it in.
+# File names that something looks for, and a pattern for the library that serves each.
+# tfenv fills it in.
 ALIASES: "dict[str, str]" = {}
 
 # Each comes after those that it links to.
@@ -23,6 +24,7 @@ WINDOWS = sys.platform == "win32"
 WHEELS = os.path.join(os.path.dirname(os.path.abspath(__file__)), "nvidia")
 CONDA = os.path.join(sys.prefix, "Library") if WINDOWS else sys.prefix
 LIBRARY_FOLDER = "bin" if WINDOWS else "lib"
+WSL_DRIVER = "/usr/lib/wsl/lib/libcuda.so.1"
 
 # What could not be loaded, and why. TensorFlow may do without it, so it is not fatal.
 failures: "dict[str, str]" = {}
@@ -63,16 +65,24 @@ def load_shared_objects(files: "dict[str, str]") -> None:
     for name in ("libstdc++.so.6", "libz.so.1"):
         if name in files:
             load(name)
+    # WSL2 keeps the driver where cuDNN does not look, and a Linux driver there would hide it.
+    if os.path.exists(WSL_DRIVER):
+        load(WSL_DRIVER)
+        load_as("libcuda.so", WSL_DRIVER)
     for stem in LIBRARIES:
         versions = [name for name in files if name.startswith(f"lib{stem}.so.")]
         if versions:
             load(files[min(versions, key=len)])
-    for alias, name in ALIASES.items():
-        if name in files and link(files[name], os.path.join(CONDA, "lib", alias)):
-            load(alias)
-        # Only conda's Python searches its own lib. Elsewhere cuDNN still searches its folder.
-        if alias in failures and os.path.isdir(os.path.join(WHEELS, "cudnn", "lib")):
-            link(files[name], os.path.join(WHEELS, "cudnn", "lib", alias))
+    for alias, path in aliased(files).items():
+        load_as(alias, path)
+
+
+def load_as(alias: str, path: str) -> None:
+    if link(path, os.path.join(CONDA, "lib", alias)):
+        load(alias)
+    # Only conda's Python searches its own lib. Elsewhere cuDNN still searches its folder.
+    if alias in failures and os.path.isdir(os.path.join(WHEELS, "cudnn", "lib")):
+        link(path, os.path.join(WHEELS, "cudnn", "lib", alias))
 
 
 def load_dlls(files: "dict[str, str]") -> None:
@@ -80,6 +90,22 @@ def load_dlls(files: "dict[str, str]") -> None:
         for name in sorted(files):
             if name.startswith(start) and name.endswith(".dll"):
                 load(files[name])
+    for alias, path in aliased(files).items():
+        beside = os.path.join(os.path.dirname(path), alias)
+        if link(path, beside):
+            load(beside)
+
+
+def aliased(files: "dict[str, str]") -> "dict[str, str]":
+    """The path of the library that serves each alias."""
+    import fnmatch
+
+    paths = {}
+    for alias, pattern in ALIASES.items():
+        names = sorted(set(fnmatch.filter(files, pattern)) - set(ALIASES))
+        if names:
+            paths[alias] = files[names[0]]
+    return paths
 
 
 def load(path: str) -> None:
@@ -104,13 +130,66 @@ def point_at_compiler(files: "dict[str, str]") -> None:
                 link(path, os.path.join(root, "nvvm", "libdevice", name))
     if not os.path.isdir(os.path.join(root, "nvvm", "libdevice")):
         return
+    if os.path.exists(os.path.join(root, "bin", "ptxas.exe" if WINDOWS else "ptxas")):
+        put_first_on_path([os.path.join(root, "bin")])
+    if WINDOWS:
+        root = with_ascii_paths(root)
     stale = r"""--xla_gpu_cuda_data_dir=("[^"]*"|'[^']*'|\S*)"""
     others = re.sub(stale, "", os.environ.get("XLA_FLAGS", "")).strip()
     # Inside quotes XLA reads a backslash as an escape.
     folder = '"{}"'.format(root.replace("\\", "/")) if " " in root else root
     os.environ["XLA_FLAGS"] = f"--xla_gpu_cuda_data_dir={folder} {others}".strip()
-    if os.path.exists(os.path.join(root, "bin", "ptxas.exe" if WINDOWS else "ptxas")):
-        put_first_on_path([os.path.join(root, "bin")])
+
+
+def with_ascii_paths(root: str) -> str:
+    """Returns a folder with libdevice that TensorFlow can open, and gives it a temporary one.
+
+    On Windows it gets paths in the system's code page and opens them as UTF-8, so only ASCII
+    works. Any user may write to Windows' own temporary folder, and none may read another's files.
+    """
+    import filecmp
+    import hashlib
+    import shutil
+
+    shared = os.path.join(os.environ.get("SYSTEMROOT", "C:\\Windows"), "Temp")
+    owner = (root + os.environ.get("USERNAME", "")).encode("utf-8", "replace")
+    spare = os.path.join(shared, "tfenv-" + hashlib.sha256(owner).hexdigest()[:16])
+    temporary = os.environ.get("TMP") or os.environ.get("TEMP") or ""
+    try:
+        if not is_ascii(temporary):
+            os.environ["TMP"] = ascii_name(temporary) or made(spare)
+        if ascii_name(root):
+            return ascii_name(root)
+        libdevice = os.path.join("nvvm", "libdevice")
+        for name in os.listdir(os.path.join(root, libdevice)):
+            source = os.path.join(root, libdevice, name)
+            copy = os.path.join(made(os.path.join(spare, libdevice)), name)
+            if not (os.path.exists(copy) and filecmp.cmp(source, copy, shallow=False)):
+                os.replace(shutil.copyfile(source, f"{copy}.{os.getpid()}"), copy)
+    except OSError as error:
+        failures[spare] = str(error)
+        return root
+    return spare
+
+
+def is_ascii(text: str) -> bool:
+    return all(ord(letter) < 128 for letter in text)
+
+
+def ascii_name(folder: str) -> str:
+    """The folder's own path or its short one, if either is ASCII. Some disks have no short ones."""
+    import ctypes
+
+    if is_ascii(folder):
+        return folder
+    short = ctypes.create_unicode_buffer(32768)
+    ctypes.CDLL("kernel32").GetShortPathNameW(folder, short, len(short))
+    return short.value if is_ascii(short.value) else ""
+
+
+def made(folder: str) -> str:
+    os.makedirs(folder, exist_ok=True)
+    return folder
 
 
 def put_first_on_path(folders: "list[str]") -> None:
@@ -126,7 +205,10 @@ def link(target: str, path: str) -> bool:
             if WINDOWS:
                 os.link(target, path)
             else:
-                os.symlink(os.path.relpath(target, os.path.dirname(path)), path)
+                is_own = target.startswith(sys.prefix + os.sep)
+                os.symlink(
+                    os.path.relpath(target, os.path.dirname(path)) if is_own else target, path
+                )
         except OSError as error:
             failures[path] = str(error)
     return os.path.exists(path)

@@ -44,6 +44,7 @@ def load_tensorflow() -> Facts:
         "cudnn": info.get("cudnn_version") or info.get("cudnn_version_number"),
         "xla_flags": os.environ.get("XLA_FLAGS", ""),
         "path": os.environ.get("PATH", ""),
+        "cuda_home": os.environ.get("CUDA_HOME", ""),
         "startup_failures": getattr(startup, "failures", {}),
     }
 
@@ -100,22 +101,31 @@ def session_config(soft: bool) -> Any:
     return config
 
 
+def allow_soft_placement(allowed: bool) -> None:
+    # Up to 2.2, TensorFlow keeps for good the setting that it started with, and Keras needs it on.
+    tf.constant(0)
+    tf.config.set_soft_device_placement(allowed)
+
+
 def compute(device: str, function: Callable[..., Any], *arrays: Any) -> Any:
     """With soft placement off, so that nothing falls back to the CPU unnoticed."""
     arrays = tuple(np.asarray(array, "float32") for array in arrays)
     if is_eager():
-        tf.config.set_soft_device_placement(False)
+        allow_soft_placement(False)
         with tf.device(device):
-            result = function(*(tf.identity(array) for array in arrays))
-        if not result.device.endswith(device.lstrip("/")):
-            raise RuntimeError(f"it ran on {result.device}, not on {device}")
-        return result.numpy()
+            return _read_from(device, function(*(tf.identity(array) for array in arrays)))
     with tf.Graph().as_default(), tf.Session(config=session_config(soft=False)) as session:
         # Fed, because a graph of constants would be folded on the CPU.
         inputs = [tf.placeholder(tf.float32, array.shape) for array in arrays]
         with tf.device(device):
             result = function(*inputs)
         return session.run(result, dict(zip(inputs, arrays)))
+
+
+def _read_from(device: str, result: Any) -> Any:
+    if not result.device.endswith(device.lstrip("/")):
+        raise RuntimeError(f"it ran on {result.device}, not on {device}")
+    return result.numpy()
 
 
 def matmul(device: str) -> Facts:
@@ -130,6 +140,41 @@ def convolution(device: str) -> Facts:
     shifts = [(row, column) for row in range(3) for column in range(3)]
     expected = sum(images[:, r : r + 10, c : c + 10].dot(kernel[r, c]) for r, c in shifts)
     return {"error": _relative_error(result, expected)}
+
+
+def first_use(device: str) -> Facts:
+    """On a GPU, this kernel is compiled when it is first used, with libdevice and ptxas."""
+    values, divisors = np.arange(64) - 31.5, np.full(64, 5.0)
+    result = compute(device, lambda x, y: x % y, values, divisors)
+    return {"error": _relative_error(result, values % divisors)}
+
+
+def network(device: str) -> Facts:
+    """Two dense layers as one graph, in which TensorFlow fuses MatMul, BiasAdd and Relu."""
+
+    def outputs(inputs: Any, first: Any, bias: Any, second: Any) -> Any:
+        return tf.matmul(tf.nn.relu(tf.nn.bias_add(tf.matmul(inputs, first), bias)), second)
+
+    def gradients(inputs: Any, *weights: Any) -> Any:
+        loss = tf.reduce_sum(tf.square(outputs(inputs, *weights))) / 2
+        return tf.concat([tf.reshape(each, [-1]) for each in tf.gradients(loss, list(weights))], 0)
+
+    # Whole numbers and halves, so that no rounding moves a value across Relu's corner.
+    numbers = np.random.RandomState(0)
+    shapes = (8, 16), (16, 32), (32,), (32, 4)
+    inputs, first, bias, second = (numbers.randint(-2, 3, shape) for shape in shapes)
+    bias = bias + 0.5
+    hidden = np.maximum(inputs.dot(first) + bias, 0)
+    final = hidden.dot(second)
+    backward = final.dot(second.T) * (hidden > 0)
+    by_weight = inputs.T.dot(backward), backward.sum(0), hidden.T.dot(final)
+    expected = {outputs: final, gradients: np.concatenate([each.ravel() for each in by_weight])}
+    errors = {}
+    for function, right in expected.items():
+        graph = tf.function(function, autograph=False) if is_eager() else function
+        result = compute(device, graph, inputs, first, bias, second)
+        errors[function.__name__] = _relative_error(result, right)
+    return errors
 
 
 def xla(device: str) -> Facts:
@@ -174,7 +219,7 @@ def _start_keras() -> None:
     random.seed(0)  # Keras 3 draws its own seeds from this.
     np.random.seed(0)
     if is_eager():
-        tf.config.set_soft_device_placement(True)
+        allow_soft_placement(True)
         tf.random.set_seed(0)
     else:
         tf.keras.backend.clear_session()
@@ -252,10 +297,10 @@ def time_product(device: str, size: int) -> Facts:
         return {"seconds": min(times), "value": float(value)}
 
     if is_eager():
-        tf.config.set_soft_device_placement(False)
+        allow_soft_placement(False)
         with tf.device(device):
             ones = tf.ones((size, size))
-            return fastest(lambda: tf.reduce_max(tf.matmul(ones, ones)).numpy())
+            return fastest(lambda: _read_from(device, tf.reduce_max(tf.matmul(ones, ones))))
     with tf.Graph().as_default(), tf.Session(config=session_config(soft=False)) as session:
         with tf.device(device):
             ones = tf.Variable(tf.ones((size, size)))

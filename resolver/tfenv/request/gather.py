@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, TypeVar
 from tfenv.errors import BadInput, OperationFailed, did_you_mean
 from tfenv.machine import described
 from tfenv.machine.driver import DriverAnswer
-from tfenv.machine.gpu_names import find_models, is_other_vendor, parse_gpu
+from tfenv.machine.gpu_names import find_models, parse_gpu
 from tfenv.machine.live import local_machine
 from tfenv.machine.model import Machine
+from tfenv.machine.other_vendors import is_other_vendor
 from tfenv.matrix.model import Matrix
 from tfenv.progress import SILENT, Progress
 from tfenv.request.options import Options
@@ -207,6 +208,7 @@ def _moved(machine: Machine, platform: Platform) -> Machine:
     return Machine(
         platform=platform,
         avx=machine.avx,
+        cpu_level=machine.cpu_level,
         gpus=machine.gpus,
         other_gpus=machine.other_gpus,
         driver=machine.driver if keeps_driver else None,

@@ -7,7 +7,7 @@ from typing import Any
 
 from tfenv.machine.described import read_gpu
 from tfenv.machine.gpu_names import parse_gpu
-from tfenv.machine.model import Gpu, Machine
+from tfenv.machine.model import USUAL_CPU_LEVEL, Gpu, Machine
 from tfenv.matrix.model import Matrix
 from tfenv.request import wish as parts
 from tfenv.request.wish import Request, Wish
@@ -84,6 +84,8 @@ def wish_digest(request: Request) -> str:
     content = _content(request)
     for machine in content["machines"]:
         cards = {(gpu["compute_capability"], "ignored" in gpu) for gpu in machine["gpus"]}
+        if any("lacks_virtual_memory" in gpu for gpu in machine["gpus"]):
+            machine["lacks_virtual_memory"] = True
         machine["gpus"] = sorted(cards)
         machine.pop("on", None)
     content["packages"] = [need.text for need in request.wish.needs]
@@ -118,6 +120,7 @@ def _read_machine(table: Table, matrix: Matrix) -> Machine:
         platform=table.get("platform", parse_platform),
         glibc=table.optional("glibc", parse_glibc),
         avx=table.flag("avx") if "avx" in table else None,
+        cpu_level=table.optional_count("cpu_level"),
         driver=table.optional("driver", parse_driver),
         gpus=gpus,
         on=table.optional("on", str),
@@ -155,6 +158,7 @@ def _machine_content(machine: Machine) -> dict[str, Any]:
     gpus = [
         {"name": gpu.name, "compute_capability": str(gpu.capability)}
         | ({"ignored": True} if gpu.ignored else {})
+        | ({"lacks_virtual_memory": True} if gpu.lacks_virtual_memory else {})
         for gpu in machine.gpus
         if gpu.capability
     ]
@@ -163,6 +167,7 @@ def _machine_content(machine: Machine) -> dict[str, Any]:
         "platform": str(machine.platform),
         "glibc": text_or_none(machine.glibc),
         "avx": False if machine.avx is False else None,
+        "cpu_level": machine.cpu_level if machine.usable_cpu_level < USUAL_CPU_LEVEL else None,
         "driver": text_or_none(machine.driver),
         "gpus": gpus,
     }

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from packaging.version import Version
 
-from tfenv.machine.model import Machine
+from tfenv.machine.other_vendors import other_gpus_text
 from tfenv.requirements import applies_on
 from tfenv.solve.model import Judged, Remark, Situation
 from tfenv.solve.ranking import choose, judge, situation_for
@@ -45,7 +45,7 @@ def _notes(
 ) -> Iterator[tuple[str, str]]:
     wish, machines = situation.wish, situation.machines
     if situation.accelerator == "cpu" and not wish.cpu:
-        yield "no-gpu", _why_cpu(machines)
+        yield "no-gpu", _why_cpu(situation)
     if assumed := list(dict.fromkeys(note for machine in machines for note in machine.assumed)):
         yield "assumed", f"Assumed: {'; '.join(assumed)}."
     if any(machine.translated for machine in machines):
@@ -78,9 +78,9 @@ def _unsafe_cuda(chosen: Judged, situation: Situation) -> Version | None:
     return cuda if cuda and cuda < situation.matrix.oldest_safe_cuda else None
 
 
-def _why_cpu(machines: tuple[Machine, ...]) -> str:
-    if others := list(dict.fromkeys(name for machine in machines for name in machine.other_gpus)):
-        found = f"TensorFlow's builds do not use {either(others)}, so tfenv offers the CPU build."
+def _why_cpu(situation: Situation) -> str:
+    if others := other_gpus_text(situation.machines, situation.matrix):
+        found = f"This is the CPU build. {others}"
     else:
         found = "There is no NVIDIA GPU, so this is the CPU build."
     return f"{found} To plan for another machine, add --gpu NAME, --machine FILE or --on."
@@ -98,6 +98,6 @@ def _wsl2(chosen: Judged, situation: Situation) -> Iterator[tuple[str, str]]:
     better = better_with_driver(situation_for(situation.matrix, situation.wish, moved))
     if better and better[0].release.version > chosen.release.version:
         release, driver = better[0].release.version, better[1]
-        has_it = all(machine.driver.meets(driver) for machine in moved if machine.driver)
+        has_it = all(situation.matrix.drivers.meets(m.driver, driver) for m in moved if m.driver)
         condition = "" if has_it else f", with driver {driver} or later,"
         yield "wsl2", f"Under WSL2{condition} you would get TensorFlow {release}."

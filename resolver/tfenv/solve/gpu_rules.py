@@ -19,6 +19,7 @@ class GpuCase(NamedTuple):
     driver: DriverVersion
     capability: Version
     gpu: str
+    lacks_virtual_memory: bool = False
 
     @property
     def architecture(self) -> Architecture | None:
@@ -33,6 +34,14 @@ class GpuCase(NamedTuple):
             return self.build.cuda if code.has_ptx_for(self.capability) else None
         return code.ptx_cuda if target == code.mostly_ptx else None
 
+    @property
+    def has_code(self) -> bool:
+        code = self.build.code
+        return bool(code.machine_code_for(self.capability)) or code.has_ptx_for(self.capability)
+
+    def driver_meets(self, floor: DriverVersion) -> bool:
+        return self.matrix.drivers.meets(self.driver, floor)
+
     def shipped_with(self, cuda: Version) -> DriverVersion | None:
         return self.matrix.drivers.shipped_with(cuda, self.platform.driver_family)
 
@@ -43,9 +52,10 @@ def driver_supports_gpu(case: GpuCase) -> Findings:
         return
     first, last = case.shipped_with(architecture.first_cuda), architecture.last_driver
     # By branch: a card's launch driver is often a little older than its CUDA's.
-    if first and case.driver.major < first.major:
+    branch_of = case.matrix.drivers.branch_of
+    if first and branch_of(case.driver) < branch_of(first):
         yield "reject", f"{case.gpu} needs driver {first.major} or later, not {case.driver}."
-    elif last and case.driver.major > last.major:
+    elif last and branch_of(case.driver) > branch_of(last):
         yield "reject", f"Driver {case.driver} dropped {case.gpu}; its last branch is {last}."
 
 
@@ -55,14 +65,14 @@ def wsl2(case: GpuCase) -> Findings:
     oldest, floor = case.matrix.wsl2_oldest_capability, case.matrix.wsl2_driver
     if case.capability < oldest:
         yield "reject", f"WSL2 needs a GPU of capability {oldest} or later, not {case.gpu}."
-    elif not case.driver.meets(floor):
+    elif not case.driver_meets(floor):
         yield "risk", f"TensorFlow documents WSL2 only with Windows driver {floor} or later."
 
 
 def driver(case: GpuCase) -> Findings:
     cuda = max(case.libraries.cuda, case.libraries.ptxas or case.libraries.cuda)
     floor = case.matrix.drivers.floor(cuda, case.platform.driver_family)
-    if not case.driver.meets(floor):
+    if not case.driver_meets(floor):
         needs = f"TensorFlow {case.release} needs driver {floor} or later for CUDA {cuda.major}"
         minor = "" if cuda.major in case.matrix.drivers.minor_version_floors else f".{cuda.minor}"
         yield "reject", f"{needs}{minor}, and the machine has {case.driver}."
@@ -78,10 +88,9 @@ def cuda_too_old(case: GpuCase) -> Findings:
 def gpu_code(case: GpuCase) -> Findings:
     code, name = case.build.code, f"TensorFlow {case.release}"
     slow = "so the first start compiles PTX, which can take many minutes"
-    if target := code.machine_code_for(case.capability):
-        if target == code.mostly_ptx:
-            yield "note", f"{name} has only some machine code for {case.gpu}, {slow}."
-    elif code.has_ptx_for(case.capability):
+    if code.machine_code_for(case.capability):
+        return
+    if code.has_ptx_for(case.capability):
         yield "risk", f"{name} has no machine code for {case.gpu}, {slow}."
     elif locked := [str(target) for target in code.specific_ptx if target < case.capability]:
         only = f"its PTX compiles only for capability {either(locked)}"
@@ -90,10 +99,36 @@ def gpu_code(case: GpuCase) -> Findings:
         yield "reject", f"{name} has neither machine code nor PTX for {case.gpu}."
 
 
+def launch(case: GpuCase) -> Findings:
+    """What was seen when this build started kernels. Missing code has a rule of its own."""
+    if case.has_code and (error := case.build.error_on(case.capability)):
+        yield "reject", f"TensorFlow {case.release} stops with an error on {case.gpu}: {error}."
+
+
+def ptxas(case: GpuCase) -> Findings:
+    compiler, version = case.matrix.compiler_of(case.release), case.libraries.ptxas
+    name, architecture = f"TensorFlow {case.release}", case.architecture
+    if version is None:
+        if compiler.needs_ptxas:
+            needs = f"XLA in {name} needs ptxas, and there is none for driver {case.driver}"
+            yield "note", f"{needs}. Everything but XLA works."
+        return
+    is_too_old = architecture and version < architecture.first_cuda
+    is_explained = not case.has_code or case.build.error_on(case.capability)
+    if is_too_old and not compiler.falls_back_to_driver and not is_explained:
+        yield "reject", f"{name} compiles with ptxas {version}, which does not know {case.gpu}."
+
+
+def virtual_memory(case: GpuCase) -> Findings:
+    if case.build.needs_virtual_memory and case.lacks_virtual_memory:
+        needs = f"TensorFlow {case.release} needs CUDA's virtual memory management"
+        yield "reject", f"{needs}, which {case.gpu} lacks on this machine."
+
+
 def ptx_driver(case: GpuCase) -> Findings:
     cuda = case.compiles_ptx_from
     floor = case.shipped_with(cuda) if cuda else None
-    if floor and not case.driver.meets(floor):
+    if floor and not case.driver_meets(floor):
         must = f"On {case.gpu} the driver must compile the PTX of TensorFlow {case.release}"
         yield "reject", f"{must}. That takes driver {floor} or later, not {case.driver}."
 
@@ -137,6 +172,6 @@ def field_report(case: GpuCase) -> Findings:
             (caution.releases is None or case.release in caution.releases)
             and (not caution.libraries or libraries.intersection(caution.libraries))
             and (caution.from_capability is None or case.capability >= caution.from_capability)
-            and (caution.driver_below is None or not case.driver.meets(caution.driver_below))
+            and (caution.driver_below is None or not case.driver_meets(caution.driver_below))
         ):
             yield "risk", f"{caution.message}."

@@ -10,6 +10,7 @@ from tfenv.solve.gpu_rules import GpuCase
 from tfenv.solve.model import Candidate, Remark, Situation
 from tfenv.solve.system_rules import Findings
 from tfenv.tables import one_of
+from tfenv.values import Platform
 
 SYSTEM_RULES: dict[str, Callable[[Candidate, Situation], Findings]] = {
     "python": system_rules.python,
@@ -24,12 +25,16 @@ SYSTEM_RULES: dict[str, Callable[[Candidate, Situation], Findings]] = {
     "channel": system_rules.channel,
     "published": system_rules.published,
     "evidence": system_rules.evidence,
+    "metal": system_rules.metal,
 }
 GPU_RULES: dict[str, Callable[[GpuCase], Findings]] = {
     "driver-supports-gpu": gpu_rules.driver_supports_gpu,
     "wsl2": gpu_rules.wsl2,
     "cuda-too-old": gpu_rules.cuda_too_old,
     "gpu-code": gpu_rules.gpu_code,
+    "launch": gpu_rules.launch,
+    "ptxas": gpu_rules.ptxas,
+    "virtual-memory": gpu_rules.virtual_memory,
     "driver": gpu_rules.driver,
     "ptx-driver": gpu_rules.ptx_driver,
     "cudnn-supports-gpu": gpu_rules.cudnn_supports_gpu,
@@ -74,21 +79,22 @@ def apply_rules(candidate: Candidate, situation: Situation) -> tuple[Remark, ...
 def _gpu_cases(candidate: Candidate, situation: Situation) -> Iterator[GpuCase]:
     if not (candidate.build.cuda and candidate.cuda):
         return
-    # Sorted, so that the order of the cards changes not even the wording.
     cards = {
-        (gpu.capability, str(gpu), machine.driver, str(machine.platform)): machine.platform
+        (gpu.capability, str(gpu), machine.driver, str(machine.platform), gpu.lacks_virtual_memory)
         for machine in situation.machines
         for gpu in machine.used_gpus
         if gpu.capability and machine.driver
     }
-    for (capability, gpu, driver, _), platform in sorted(cards.items(), key=lambda item: item[0]):
+    # Sorted, so that the order of the cards changes not even the wording.
+    for capability, gpu, driver, platform, lacks_virtual_memory in sorted(cards):
         yield GpuCase(
             matrix=situation.matrix,
             release=candidate.release.version,
             build=candidate.build.cuda,
             libraries=candidate.cuda,
-            platform=platform,
+            platform=Platform(platform),
             driver=driver,
             capability=capability,
             gpu=gpu,
+            lacks_virtual_memory=lacks_virtual_memory,
         )

@@ -129,3 +129,9 @@ def evidence(candidate: Candidate, situation: Situation) -> Findings:
     plugin = candidate.release.metal
     if situation.accelerator == "metal" and plugin and is_unconfirmed(plugin.evidence):
         yield "risk", f"It is not confirmed that {plugin.requirement} works with {name}."
+
+
+def metal(candidate: Candidate, situation: Situation) -> Findings:
+    plugin = candidate.release.metal
+    if situation.accelerator == "metal" and plugin and plugin.warning:
+        yield "note", f"{plugin.warning}."

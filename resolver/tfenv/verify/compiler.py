@@ -5,27 +5,42 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 from packaging.version import Version
 
 from tfenv.processes import run_program
+from tfenv.verify.needs import Needs
 
 FIRST_CUDA_WITH_PTXAS = 11
 _KERNEL = ".version 6.0\n.target sm_50\n.address_size 64\n.visible .entry nothing() { ret; }\n"
 
 
-def cuda_roots(imported: Mapping[str, Any], cuda: Version) -> list[Path]:
-    flag = re.findall(r"""--xla_gpu_cuda_data_dir=("[^"]*"|'[^']*'|\S+)""", imported["xla_flags"])
-    roots = [Path(flag[-1].strip("\"'"))] if flag else []
-    if cuda.major >= 12:
-        roots.append(Path(imported["folder"]).parent / "nvidia" / "cuda_nvcc")
-    return [*roots, Path(f"/usr/local/cuda-{cuda}"), Path("/usr/local/cuda")]
+def cuda_roots(needs: Needs, env: Mapping[str, str], prefix: Path, site: Path) -> list[Path]:
+    """In the order in which XLA tries them. conda's builds also know their own prefix."""
+    flag = re.findall(
+        r"""--xla_gpu_cuda_data_dir=("[^"]*"|'[^']*'|\S+)""", env.get("XLA_FLAGS", "")
+    )
+    places = {"cuda": needs.cuda, "prefix": prefix, "site": site}
+    roots = [
+        root.format(**places, cuda_home=env.get("CUDA_HOME", "")) for root in needs.compiler.roots
+    ]
+    own = [str(prefix)] if is_from_conda(prefix) else []
+    chosen = [text.strip("\"'") for text in flag[-1:]]
+    return [Path(root) for root in (*chosen, *own, *roots) if root]
+
+
+def is_from_conda(prefix: Path) -> bool:
+    return any(prefix.glob("conda-meta/tensorflow-base-*.json"))
 
 
 def find_libdevice(roots: list[Path]) -> Path | None:
-    found = (file for root in roots for file in root.glob("nvvm/libdevice/libdevice*.bc"))
-    return next((file for file in found if file.is_file()), None)
+    for root in roots:
+        # conda's builds for CUDA 11 are patched to take it from where conda's toolkit has it.
+        folders = ["nvvm/libdevice", *(["lib"] if is_from_conda(root) else [])]
+        found = (file for folder in folders for file in root.glob(f"{folder}/libdevice*.bc"))
+        if file := next((file for file in found if file.is_file()), None):
+            return file
+    return None
 
 
 def find_ptxas(roots: list[Path], path: str) -> Path | None:

@@ -7,17 +7,18 @@ from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from tfenv.findings.libraries import file_names, official_builds
-from tfenv.matrix.model import GpuCode, Matrix
+from tfenv.matrix.model import Compiler, CudaBuild, Matrix
 from tfenv.values import Platform
 
 
 class Needs(NamedTuple):
-    """``code`` is None for a build that the matrix does not list."""
+    """``official`` is None for a build that the matrix does not list."""
 
     cuda: Version
     cudnn: SpecifierSet
     files: list[str]
-    code: GpuCode | None
+    compiler: Compiler
+    official: CudaBuild | None
 
 
 def needs_of(
@@ -29,9 +30,9 @@ def needs_of(
         return None
     release, said = Version(number[0]), _reported_cuda(cuda)
     builds = official_builds(matrix, platform)
-    own = builds.get(release)
+    own, compiler = builds.get(release), matrix.compiler_of(release)
     if own and own.cuda.release[: len(said)] == said:
-        return Needs(own.cuda, own.cudnn, file_names(dict(own.loads), platform), own.code)
+        return Needs(own.cuda, own.cudnn, file_names(dict(own.loads), platform), compiler, own)
     # Another's build, or a newer release: file names follow from the CUDA version.
     alike = [
         build
@@ -45,7 +46,7 @@ def needs_of(
     loads = dict(alike[-1].loads)
     loads["cudnn"] = (cudnn or loads["cudnn"]).removeprefix("64_").partition(".")[0]
     files = file_names(loads, platform)
-    return Needs(alike[-1].cuda, SpecifierSet(f"=={loads['cudnn']}.*"), files, None)
+    return Needs(alike[-1].cuda, SpecifierSet(f"=={loads['cudnn']}.*"), files, compiler, None)
 
 
 def cudnn_version(number: int) -> Version:

@@ -4,7 +4,13 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 Status = Literal["passed", "failed", "skipped"]
+WRONG_NUMBERS = "wrong-numbers"
 
+_LIBRARIES_UNCHECKED = (
+    "The workload passes on the CPU. There is no GPU here, and tfenv does not know which CUDA "
+    "libraries this build needs, so they were not checked: run `tfenv verify` on a machine "
+    "with a GPU."
+)
 _MEANINGS = {
     "gpu": "Kernels ran on every visible GPU and gave the right numbers.",
     "ready": "The CUDA libraries load and the workload passes on the CPU. There is no GPU "
@@ -73,6 +79,9 @@ class Report:
         if absent := [node.label for node in self.nodes if node.error]:
             return f"Nothing was run on {', '.join(absent)}."
         required = "" if self.ok else " --require-gpu makes this a failure."
+        has_run = any(check.status == "passed" for check in self.checks)
+        if self.verdict == "untested" and has_run:
+            return _LIBRARIES_UNCHECKED + required
         return _MEANINGS[self.verdict] + required
 
     def to_json(self) -> dict[str, Any]:

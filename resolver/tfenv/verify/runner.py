@@ -12,7 +12,8 @@ from tfenv.matrix.model import Matrix
 from tfenv.progress import Progress
 from tfenv.verify import kernel_checks, setup_checks
 from tfenv.verify.causes import explain_failure
-from tfenv.verify.report import Check, Report
+from tfenv.verify.compiler_check import check_compiler
+from tfenv.verify.report import WRONG_NUMBERS, Check, Report
 from tfenv.verify.session import Session, WorkloadError
 from tfenv.verify.setup_checks import Examination
 
@@ -24,14 +25,18 @@ CHECKS: Steps = {
     "import": (setup_checks.check_import, ()),
     "cuda-build": (setup_checks.check_cuda_build, ("import",)),
     "libraries": (setup_checks.check_libraries, ("import",)),
-    "compiler": (setup_checks.check_compiler, ("import",)),
+    "compiler": (check_compiler, ("import",)),
     "driver": (setup_checks.check_driver, ("import",)),
     "gpu-listed": (setup_checks.check_gpu_listed, ("import",)),
     "matmul": (kernel_checks.check_matmul, ("import", "gpu-listed")),
     "convolution": (kernel_checks.check_convolution, _AFTER_MATMUL),
+    "network": (kernel_checks.check_network, _AFTER_MATMUL),
+    "first-use": (kernel_checks.check_first_use, _AFTER_MATMUL),
     "xla": (kernel_checks.check_xla, _AFTER_MATMUL),
     "train": (kernel_checks.check_train, _AFTER_MATMUL),
 }
+# Reported among the checks of the set-up, but it can compile only once a GPU has started.
+_RUNS_AFTER = {"compiler": "matmul"}
 
 
 class Subject(NamedTuple):
@@ -98,32 +103,48 @@ def check_in(
 
 
 def examine(exam: Examination, steps: Steps, progress: Progress) -> tuple[Check, ...]:
-    checks: list[Check] = []
+    checks: dict[str, Check] = {}
     stopped = None
-    for name, (run, requires) in steps.items():
+    for name in _running_order(steps):
+        run, requires = steps[name]
         progress.count(f"checks, at {name}", len(checks), len(steps))
-        failed = [check.name for check in checks if check.status == "failed"]
-        blocked = next((f"{other} failed" for other in requires if other in failed), None)
+        blocked = next((f"{other} failed" for other in requires if _blocks(checks[other])), None)
         if reason := stopped or blocked:
-            checks.append(Check(name, "skipped", reason))
+            checks[name] = Check(name, "skipped", reason)
             continue
         try:
-            checks.append(run(exam))
+            checks[name] = run(exam)
         except WorkloadError as error:
-            checks.append(explain_failure(name, error, exam.matrix))
+            checks[name] = explain_failure(name, error, exam.matrix, exam.free_gpu_mib)
             if error.timed_out or error.ended_job:
                 stopped = "the time ran out" if error.timed_out else f"the job ended at {name}"
         if exam.lacks_driver:
             stopped = "TensorFlow could not be imported"
-    return tuple(checks)
+    return tuple(checks[name] for name in steps)
+
+
+def _running_order(steps: Steps) -> list[str]:
+    order = list(steps)
+    for name, earlier in _RUNS_AFTER.items():
+        if name in steps and earlier in steps:
+            order.remove(name)
+            order.insert(order.index(earlier) + 1, name)
+    return order
+
+
+def _blocks(check: Check) -> bool:
+    """After wrong numbers the device still runs, and the other checks show how much is wrong."""
+    return check.status == "failed" and check.code != WRONG_NUMBERS
 
 
 def verdict(exam: Examination, checks: Sequence[Check]) -> str:
     if any(check.status == "failed" for check in checks):
         return "failed"
-    if exam.lacks_driver:
+    if exam.gpus:
+        return "gpu"
+    if exam.lacks_driver or (exam.uses_cuda and not exam.needs):
         return "untested"
-    return "gpu" if exam.gpus else "ready" if exam.uses_cuda else "cpu"
+    return "ready" if exam.uses_cuda else "cpu"
 
 
 def with_ignored_gpus(machine: Machine, names: Sequence[str]) -> Machine:
@@ -145,9 +166,9 @@ def _slow(call: str, exam: Examination) -> str:
         return "Still importing TensorFlow. The first import compiles its Python files."
     if call in ("fashion_mnist", "time_product") or not exam.has_gpu:
         return f"Still running {call.replace('_', ' ')}."
-    code = exam.needs.code if exam.needs else None
+    build = exam.needs.official if exam.needs else None
     capabilities = [gpu.capability for gpu in exam.machine.used_gpus if gpu.capability]
-    if code and all(code.machine_code_for(c) not in (None, code.mostly_ptx) for c in capabilities):
+    if build and all(map(build.code.machine_code_for, capabilities)):
         return "The GPU is slow to start. Its libraries load their kernels on first use."
     return (
         "The driver is probably compiling TensorFlow's PTX for this GPU. That can take half an "

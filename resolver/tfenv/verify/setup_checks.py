@@ -6,18 +6,19 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from packaging.version import Version
-
 from tfenv.cluster.describing import Node
-from tfenv.machine.driver import ask_libraries
-from tfenv.machine.model import Machine
+from tfenv.machine.driver import ask_driver, ask_libraries
+from tfenv.machine.model import Gpu, Machine
+from tfenv.machine.other_vendors import other_gpus_text
 from tfenv.matrix.model import Matrix
 from tfenv.values import Platform, either
-from tfenv.verify import compiler as tools
 from tfenv.verify.causes import failed_with, telling_line
 from tfenv.verify.needs import Needs, cudnn_version, needs_of
 from tfenv.verify.report import Check
 from tfenv.verify.session import Session, WorkloadError
+
+CPU = "/device:CPU:0"
+_FEWEST_MULTIPROCESSORS = 8
 
 
 @dataclass(slots=True, kw_only=True)
@@ -35,8 +36,10 @@ class Examination:
     imported: dict[str, Any] = field(default_factory=dict)
     needs: Needs | None = None
     lacks_driver: bool = False
-    driver_sees: int | None = None
+    driver_sees: tuple[Gpu, ...] = ()
     gpus: int = 0
+    has_started: bool = False
+    why_no_xla: str | None = None
 
     @property
     def uses_cuda(self) -> bool:
@@ -47,6 +50,24 @@ class Examination:
         machine = self.machine
         return bool(machine.gpus or machine.problems or machine.platform is Platform.MAC_ARM)
 
+    @property
+    def devices(self) -> list[str]:
+        """Where kernels run: on every listed GPU, or else on the CPU."""
+        return [f"/device:GPU:{index}" for index in range(self.gpus)] or [CPU]
+
+    @property
+    def device_names(self) -> str:
+        return ", ".join(map(short_name, self.devices))
+
+    def free_gpu_mib(self) -> int | None:
+        """On the fullest card, once the workload has let go of it. None where that is not told."""
+        if self.node:
+            free = self.node.free_mib[1:]
+        else:
+            self.session.close()
+            free = ask_driver().free_mib
+        return min((mib for mib in free if mib is not None), default=None)
+
     def failure(self, name: str, detail: str, code: str, facts: Any = None) -> Check:
         return failed_with(name, detail, code, self.matrix)._replace(facts=facts)
 
@@ -55,6 +76,10 @@ class Examination:
         prefix = self.imported.get("prefix", "")
         inside = prefix and Path(path).is_relative_to(prefix)
         return "the environment" if inside else str(Path(path).parent)
+
+
+def short_name(device: str) -> str:
+    return device.removeprefix("/device:")
 
 
 def check_import(exam: Examination) -> Check:
@@ -92,13 +117,15 @@ def check_cuda_build(exam: Examination) -> Check:
         remedy = "`tfenv create` builds one for the GPU. If the CPU is what you want, add --cpu."
         detail = "this is a CPU build, on a machine with a GPU"
         return Check(name, "failed", detail, remedy, code="cpu-build-installed")
-    return Check(name, "skipped", "a CPU build, on a machine with no GPU")
+    if others := other_gpus_text([exam.machine], exam.matrix):
+        return Check(name, "skipped", f"a CPU build. {others}")
+    return Check(name, "skipped", "a CPU build, on a machine with no NVIDIA GPU")
 
 
 def check_libraries(exam: Examination) -> Check:
     name, needs = "libraries", exam.needs
     if not needs:
-        return Check(name, "skipped", _why_no_cuda(exam))
+        return Check(name, "skipped", why_no_cuda(exam))
     found = exam.session.call("load_libraries", names=needs.files)
     if missing := [file for file in needs.files if "error" in found[file]]:
         reasons = [found[file]["error"] for file in missing]
@@ -121,52 +148,22 @@ def check_libraries(exam: Examination) -> Check:
     return Check(name, "passed", f"{'; '.join(origins)}; cuDNN {cudnn}", facts=found)
 
 
-def check_compiler(exam: Examination) -> Check:
-    name, needs = "compiler", exam.needs
-    if not needs:
-        return Check(name, "skipped", _why_no_cuda(exam))
-    roots = tools.cuda_roots(exam.imported, needs.cuda)
-    libdevice, ptxas = tools.find_libdevice(roots), tools.find_ptxas(roots, exam.imported["path"])
-    facts = {"libdevice": libdevice and str(libdevice), "ptxas": ptxas and str(ptxas)}
-    if not libdevice:
-        return exam.failure(
-            name, "libdevice was not found, and XLA needs it", "libdevice-missing", facts
-        )
-    has_libdevice = f"libdevice from {exam.place(libdevice)}"
-    if needs.cuda.major < tools.FIRST_CUDA_WITH_PTXAS:
-        detail = f"{has_libdevice}; with CUDA {needs.cuda} the driver compiles PTX"
-        return Check(name, "passed", detail, facts=facts)
-    version = tools.ptxas_version(ptxas) if ptxas else None
-    if not ptxas or not version:
-        detail = f"{ptxas} does not run" if ptxas else "ptxas was not found, and XLA needs it"
-        return exam.failure(name, detail, "ptxas-missing", facts)
-    which, driver_cuda = f"ptxas {version} from {exam.place(ptxas)}", exam.machine.driver_cuda
-    if driver_cuda and version.major > Version(driver_cuda).major:
-        detail = f"{which} writes code that a driver for CUDA {driver_cuda} cannot load"
-        return exam.failure(name, detail, "driver-too-old", facts)
-    cards = {gpu.capability: gpu for gpu in exam.machine.used_gpus}
-    unknown = [str(gpu) for c, gpu in cards.items() if c and not tools.compiles_for(ptxas, c)]
-    if unknown:
-        return exam.failure(
-            name, f"{which} cannot compile for {unknown[0]}", "ptxas-too-old", facts
-        )
-    return Check(name, "passed", f"{which}; {has_libdevice}", facts=facts)
-
-
 def check_driver(exam: Examination) -> Check:
     name, machine = "driver", exam.machine
     if not exam.uses_cuda:
-        return Check(name, "skipped", _why_no_cuda(exam))
+        return Check(name, "skipped", why_no_cuda(exam))
     if not exam.has_gpu:
         return Check(name, "skipped", "there is no NVIDIA GPU here")
     # NVML can answer where CUDA cannot start, as when the nvidia-uvm module is not loaded.
     answer = exam.node.cuda if exam.node else next(ask_libraries(["cuda"], exam.env))
     for problem in filter(None, [*machine.problems, answer.problem]):
         return Check(name, "failed", problem.message, problem.remedy, code=problem.fault)
-    exam.driver_sees = len(answer.gpus)
+    if machine.has_no_mig_instance:
+        return exam.failure(name, "MIG is on, and no instance is available", "mig-no-instance")
+    exam.driver_sees = answer.gpus
     if exam.needs and machine.driver:
         floor = exam.matrix.drivers.floor(exam.needs.cuda, machine.platform.driver_family)
-        if not machine.driver.meets(floor):
+        if machine.driver < floor:
             detail = f"CUDA {exam.needs.cuda} needs driver {floor}, and this is {machine.driver}"
             return exam.failure(name, detail, "driver-too-old")
     detail = f"{machine.driver or 'loaded'}, for CUDA up to {answer.cuda or machine.driver_cuda}"
@@ -176,18 +173,24 @@ def check_driver(exam: Examination) -> Check:
 def check_gpu_listed(exam: Examination) -> Check:
     name, is_metal = "gpu-listed", exam.machine.platform is Platform.MAC_ARM
     if exam.cpu_wanted or not (exam.uses_cuda or is_metal):
-        return Check(name, "skipped", _why_no_cuda(exam))
+        return Check(name, "skipped", why_no_cuda(exam))
     if not exam.has_gpu:
         return Check(name, "skipped", "there is no NVIDIA GPU here")
-    count = exam.session.call("list_gpus")["count"]
-    if count and count >= (exam.driver_sees or 0):
+    count, small = exam.session.call("list_gpus")["count"], _left_out_as_small(exam)
+    expected = len(exam.driver_sees) - len(small)
+    if count and count >= expected:
         exam.gpus = count
-        return Check(name, "passed", f"TensorFlow lists {count} GPU{'s' * (count > 1)}")
+        detail = f"TensorFlow lists {count} GPU{'s' * (count > 1)}"
+        if count < len(exam.driver_sees):
+            detail += f", and leaves out the much smaller {either([g.name for g in small], 'and')}"
+        if any(gpu.mig_instances for gpu in exam.machine.gpus):
+            detail += "; under MIG, a process sees only some of the instances"
+        return Check(name, "passed", detail)
     hidden = exam.env.get("CUDA_VISIBLE_DEVICES")
     if hidden is not None and not exam.driver_sees and not is_metal:
         detail = f"CUDA_VISIBLE_DEVICES={hidden!r} hides every GPU"
         return exam.failure(name, detail, "cuda-visible-devices")
-    detail = f"TensorFlow lists {count} of {exam.driver_sees} GPUs" if count else "no GPU is listed"
+    detail = f"TensorFlow lists {count} of {expected} GPUs" if count else "no GPU is listed"
     if said := telling_line(
         exam.session.log, re.compile("Ignoring|Could not|Cannot dlopen|cuInit")
     ):
@@ -198,7 +201,17 @@ def check_gpu_listed(exam: Examination) -> Check:
     return exam.failure(name, detail, "gpu-not-listed")
 
 
-def _why_no_cuda(exam: Examination) -> str:
+def _left_out_as_small(exam: Examination) -> list[Gpu]:
+    """TensorFlow takes such a card for the display's, if there is a larger one beside it."""
+    sizes = [gpu.multiprocessors or 0 for gpu in exam.driver_sees]
+    chosen = exam.env.get("TF_MIN_GPU_MULTIPROCESSOR_COUNT", "")
+    fewest = (
+        int(chosen) if chosen.isdecimal() else min(_FEWEST_MULTIPROCESSORS, max(sizes, default=0))
+    )
+    return [gpu for gpu, size in zip(exam.driver_sees, sizes, strict=True) if size < fewest]
+
+
+def why_no_cuda(exam: Examination) -> str:
     if exam.uses_cuda:
         return "the matrix does not know what this build needs"
     return "the CPU was asked for" if exam.cpu_wanted else "not a CUDA build"
