@@ -193,6 +193,27 @@ def test_the_compiler_and_cupti(env, problems_in, tmp_path):
     assert set(found) == {"stale-xla-flags", "libdevice-missing", "ptxas-missing", "cupti-missing"}
 
 
+def test_the_driver_compiles_for_a_card_that_no_ptxas_of_this_cuda_knows(
+    env, problems_in, tmp_path
+):
+    env.add_tensorflow("2.10.1", cuda=True)
+    found = problems_in(machine("12.0", "580.95.05"), **toolkit(tmp_path / "cuda"))
+    assert list(found) == ["ptx-jit-slow-start"]
+
+
+def test_a_release_that_cannot_compile_for_the_card(env, problems_in):
+    env.add_tensorflow("2.22.0", cuda=True)
+    assert "gpu-too-new" in problems_in(machine("10.0", "580.95.05"))
+    assert "gpu-too-new" not in problems_in(machine("12.0", "580.95.05"))
+
+
+def test_a_virtual_gpu_and_mig_without_an_instance(env, problems_in):
+    env.add_tensorflow("2.22.0", cuda=True)
+    card = Gpu("A100", Version("8.0"), lacks_virtual_memory=True, mig_instances=0)
+    found = problems_in(replace(machine(), gpus=(card,)))
+    assert {"no-virtual-memory", "mig-no-instance"} <= set(found)
+
+
 def test_a_cudnn_that_dropped_the_card(env, problems_in, tmp_path):
     env.add_tensorflow("2.20.0", cuda=True)
     variables = toolkit(tmp_path / "cuda", ["libcudnn.so.9"], cudnn="9.17.0")

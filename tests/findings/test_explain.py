@@ -19,6 +19,14 @@ GPU = "I gpu_device.cc:1616] Created device /job:localhost/replica:0/task:0/devi
 NOISE = "I cpu_feature_guard.cc:193] This TensorFlow binary is optimized with oneAPI Deep Neural Network Library"
 CASES = [
     (
+        "gpu-too-new",
+        f"{GPU}\nLLVM ERROR: PTX version 8.5 does not support target 'sm_100'. Minimum required PTX version is 8.6.",
+    ),
+    (
+        "no-virtual-memory",
+        "RuntimeError: Bad StatusOr access: INTERNAL: Device 0 does not support CUDA Virtual Memory Management (VMM).",
+    ),
+    (
         "cuda-library-missing",
         "W dso_loader.cc:55] Could not load dynamic library 'cusolver64_10.dll'; dlerror: cusolver64_10.dll not found",
     ),

@@ -3,6 +3,7 @@ import os
 import pytest
 
 from tfenv.machine import driver, pci
+from tfenv.machine.host import cpu_level
 from tfenv.machine.live import local_machine
 
 TWO_CARDS = "NVIDIA GeForce RTX 2080 Ti|7.5|11264;Unheard-of Card|9.0|4096"
@@ -52,6 +53,8 @@ def test_nvml_answers_first(live_tfenv, with_gpu):
         "name": "Unheard-of Card",
         "compute_capability": "9.0",
         "memory_mib": 4096,
+        "lacks_virtual_memory": False,
+        "mig_instances": None,
     }
     assert found["problems"] == []
 
@@ -115,11 +118,56 @@ def test_a_login_node_with_driver_files_has_no_gpu(matrix, with_gpu, nvidia_smi)
     assert (machine.gpus, machine.problems) == ((), ())
 
 
-def test_another_vendor_is_named(live_tfenv, with_gpu, nvidia_smi, bus):
+@pytest.mark.parametrize("kind", ["0x030000", "0x120000"])
+def test_another_vendor_is_named_with_its_route(live_tfenv, with_gpu, nvidia_smi, bus, kind):
     with_gpu(nvml_fault="12", cuda_fault="34")
     nvidia_smi("exit 1")
-    bus("1002", "73bf")
-    assert "do not use AMD Radeon RX 6800, so tfenv offers the CPU build" in live_tfenv("plan").said
+    bus("1002", "73bf", kind)
+    bus("8086", "7d1d", "0x120000")
+    said = live_tfenv("plan").said
+    assert "do not use AMD Radeon RX 6800, so tfenv offers the CPU build" in said
+    assert "tensorflow-rocm" in said
+
+
+@pytest.mark.parametrize("instances", [0, 3])
+def test_a_card_under_mig_is_planned_for_as_a_whole(live_tfenv, with_gpu, monkeypatch, instances):
+    with_gpu("NVIDIA A100-SXM4-40GB|8.0|40960")
+    monkeypatch.setenv("STANDIN_MIG", str(instances))
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "MIG-c6d4f1ef-42e4-5de3-91c7-45d71c87eb3f")
+    (gpu,) = live_tfenv("inspect", "--json").json["gpus"]
+    assert (gpu["compute_capability"], gpu["mig_instances"]) == ("8.0", instances)
+    assert live_tfenv("plan", "--json").json["accelerator"] == "cuda"
+
+
+def test_a_virtual_gpu_gets_a_release_that_starts_on_it(live_tfenv, with_gpu, monkeypatch, project):
+    with_gpu("GRID A100D-20C|8.0|20480")
+    assert live_tfenv("plan", "--json").json["tensorflow"] == "2.22.0"
+    monkeypatch.setenv("STANDIN_NO_VMM", "1")
+    (project / "machine.json").write_text(live_tfenv("inspect", "--json").out)
+    for flags in ((), ("--machine", "machine.json")):
+        plan = live_tfenv("plan", *flags, "--json").json
+        assert (plan["tensorflow"], plan["rejected"][0]["rule"]) == ("2.21.0", "virtual-memory")
+
+
+def test_cuda_is_started_only_for_a_card_that_may_be_virtual(matrix, with_gpu, monkeypatch):
+    with_gpu(cuda_fault="crash")
+    assert not next(driver.ask_libraries(["nvml"], os.environ)).may_be_virtual
+    monkeypatch.setenv("STANDIN_NO_VMM", "1")
+    machine = local_machine(matrix)
+    assert (len(machine.gpus), machine.problems) == (1, ())
+
+
+@pytest.mark.parametrize(
+    ("flags", "level"),
+    [
+        ("", None),
+        ("sse2 ssse3 cx16 lahf_lm", 1),
+        ("cx16 lahf_lm popcnt sse4_1 sse4_2 ssse3 avx xsave", 2),
+        ("cx16 lahf_lm popcnt sse4_1 sse4_2 ssse3 avx avx2 bmi1 bmi2 f16c fma abm movbe xsave", 3),
+    ],
+)
+def test_the_processor_s_level(flags, level):
+    assert cpu_level(flags.split()) == level
 
 
 def test_a_name_is_not_taken_from_the_next_vendor(bus):

@@ -6,6 +6,7 @@ from pathlib import PureWindowsPath
 import pytest
 
 from tfenv import TfenvError
+from tfenv.cli.activation import windows_activations
 from tfenv.install import preflight
 from tfenv.machine import host
 from tfenv.processes import Finished
@@ -35,6 +36,30 @@ def test_a_windows_path_that_is_too_long(matrix, monkeypatch):
     assert "--prefix C:" in str(caught.value.hints[0])
 
 
-def test_an_amd_card_that_is_described_gets_the_cpu_build(tfenv):
-    plan = tfenv("plan", "--platform", "win-64", "--gpu", "AMD Radeon RX 7600")
-    assert "do not use AMD Radeon RX 7600, so tfenv offers the CPU build" in plan.said
+@pytest.mark.parametrize(
+    ("platform", "card", "route"),
+    [
+        ("win-64", "AMD Radeon RX 7600", "DirectML"),
+        ("wsl2", "Intel Arc A770", "DirectML"),
+        ("linux-64", "MI250X", "tensorflow-rocm"),
+        ("linux-64", "UHD Graphics 630", "intel-extension-for-tensorflow"),
+    ],
+)
+def test_another_maker_s_card_gets_the_cpu_build_and_its_route(tfenv, platform, card, route):
+    said = tfenv("plan", "--platform", platform, "--gpu", card).said
+    assert f"do not use {card}, so tfenv offers the CPU build" in said
+    assert route in said.replace("- ", "-")
+
+
+def test_activation_on_windows_runs_no_script_and_keeps_the_path_as_text():
+    lines = windows_activations(["C:\\Users\\O'Neil $x\\env", "C:\\b"])
+    assert list(lines.values()) == [
+        "$env:PATH = 'C:\\Users\\O''Neil $x\\env;C:\\b;' + $env:PATH",
+        'set "PATH=C:\\Users\\O\'Neil $x\\env;C:\\b;%PATH%"',
+    ]
+
+
+@pytest.mark.parametrize(("release", "warns"), [("2.12", False), ("2.13", True), ("2.18", True)])
+def test_a_plan_for_metal_warns_of_wrong_numbers(tfenv, release, warns):
+    plan = tfenv("plan", "--platform", "osx-arm64", "--tf", release, "--json").json
+    assert ("metal" in [warning["code"] for warning in plan["warnings"]]) == warns

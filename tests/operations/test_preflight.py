@@ -26,3 +26,13 @@ def test_libraries_that_a_dependency_s_torch_chose_are_held_to_the_driver(
     )
     reasons = objections(section, Wish(), machine, matrix)
     assert [driver in reason for reason in reasons] == [True] * is_refused
+
+
+@pytest.mark.parametrize("has_ptxas", [False, True])
+def test_a_cuda_10_lock_needs_a_newer_driver_only_if_it_holds_ptxas(matrix, has_ptxas):
+    section = read_lock(LOCK.parents[1] / "gtx1080-tf2.0/tfenv.lock").sections[Platform.LINUX]
+    ptxas = PipPackage("nvidia-cuda-nvcc-cu11", "11.8.89", "nvcc-11.8-py3-none-any.whl", "0" * 64)
+    section = replace(section, pip=(*section.pip, *[ptxas] * has_ptxas))
+    card = Gpu("GTX 1080", Version("6.1"))
+    machine = Machine(platform=Platform.LINUX, driver=parse_driver("430.50"), gpus=(card,))
+    assert bool(objections(section, Wish(), machine, matrix)) == has_ptxas

@@ -28,6 +28,7 @@ def builds(planned):
         ("tensorflow-macos==2.9.2\ntensorflow-metal==0.5.0", "tensorflow==2.9.2"),
         ("tensorflow-gpu", "tensorflow==2.22.0"),
         ("tensorflow-gpu==2.0.0-beta1", "tensorflow-gpu==2.0.4"),
+        ("tensorflow-cuda13==2.22.0", "tensorflow==2.22.0"),
         ("tf-nightly==2.5.0.dev20210101", "tensorflow==2.5.3"),
         ("tensorflow>=1.8", "tensorflow-gpu==1.15.5"),
         (

@@ -18,7 +18,7 @@ else:
     )
 answers = {
     name: getattr(workload, name)("/device:CPU:1")
-    for name in ("matmul", "convolution", "xla", "train")
+    for name in ("matmul", "convolution", "network", "first_use", "xla", "train")
 }
 try:
     workload.matmul("/device:GPU:0")

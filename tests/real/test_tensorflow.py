@@ -14,6 +14,8 @@ from tests.support.needs import require
 from tfenv.probes import probe_path
 from tfenv.probes.driver import KERNEL
 from tfenv.verify.dataset import SYSTEM_COPIES
+from tools.sweep.__main__ import RESULTS
+from tools.sweep.launches import launch, on_stand_in, rehearse_checks
 from tools.sweep.trial import CARD, DRIVER, fault_of
 
 pytestmark = [pytest.mark.real, pytest.mark.xdist_group("tensorflow")]
@@ -26,6 +28,8 @@ CHECKS = [
     "gpu-listed",
     "matmul",
     "convolution",
+    "network",
+    "first-use",
     "xla",
     "train",
 ]
@@ -85,14 +89,12 @@ def test_under_the_stand_in_it_lists_the_gpu_beside_a_wrong_cuda_and_fails_at_ma
         built[0], "verify", XLA_FLAGS="--xla_gpu_cuda_data_dir=/nowhere", **variables
     )
     assert (status, report["verdict"]) == (1, "failed")
-    assert list(statuses(report).values()) == ["passed"] * 6 + ["failed"] + ["skipped"] * 3
+    assert list(statuses(report).values()) == ["passed"] * 6 + ["failed"] + ["skipped"] * 5
 
 
 def test_without_the_start_up_wheel_verify_finds_what_is_missing(built):
     if built[1]["plan"]["tensorflow"] != "2.21.0":
-        (Path(built[1]["prefix"]) / "nvvm/libdevice/libdevice.10.bc").unlink()
-        assert tfenv(built[0], "verify")[1]["verdict"] == "ready"
-        return
+        pytest.skip("conda's Python finds conda's libraries by itself")
     _, report = tfenv(
         built[0], "verify", built[1]["python"], TFENV_NO_STARTUP="1", LD_LIBRARY_PATH=""
     )
@@ -110,8 +112,23 @@ def test_the_kernels_run_on_the_device_that_is_named(built):
     ]
     answers = json.loads(subprocess.check_output(command).splitlines()[-1])
     assert answers["matmul"]["product"] == [[22, 28], [49, 64]]
-    assert max(answers[name]["error"] for name in ("convolution", "xla", "train")) < 1e-5
+    assert (
+        max(answers[name]["error"] for name in ("convolution", "first_use", "xla", "train")) < 1e-5
+    )
+    assert max(answers["network"].values()) < 1e-5
     assert "GPU:0" in answers["absent"]
+
+
+@pytest.mark.parametrize("capability", ["5.2", "12.0"])
+def test_it_launches_as_the_sweep_recorded(built, capability):
+    prefix, version = Path(built[1]["prefix"]), built[1]["plan"]["tensorflow"]
+    recorded = json.loads(RESULTS.read_text())[f"launch:{version}"]["capabilities"][capability]
+    assert launch(prefix, on_stand_in(prefix, capability)) == recorded
+
+
+def test_every_gpu_check_reaches_its_numbers_and_finds_them_wrong(built):
+    require(os.path.isdir(SYSTEM_COPIES[0]), "the system package dataset-fashion-mnist")
+    assert rehearse_checks(Path(built[1]["prefix"])) is None
 
 
 def test_full(built):

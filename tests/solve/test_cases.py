@@ -48,6 +48,9 @@ def test_plans(tfenv, case):
         ("--gpu 'GTX 970' --tf 2.17", "gpu-code"),
         ("--gpu T4 --driver 525.60.12 --tf 2.15 --source pip", "driver"),
         ("--gpu H100 --driver 535.104.05 --tf 2.17 --source pip", "ptx-driver"),
+        ("--gpu B200 --tf 2.22", "launch"),
+        ("--gpu 10.7 --tf 2.22", "launch"),
+        ("--gpu B300 --tf 2.19 --source conda", "ptxas"),
         ("--gpu T4 --tf 2.11 --platform win-64", "gpu-build"),
         ("--tf 2.17 --platform osx-64", "platform"),
         ("--tf 2.20 --platform osx-arm64", "gpu-build"),
@@ -66,9 +69,15 @@ def test_each_rule_rejects(plan, flags, rule):
             "--gpu H100 --driver 535.104.05 --source pip",
             "2.16.2",
             "12.3",
-            {"gpu-code": "note", "newer-driver": "note"},
+            {"newer-driver": "note"},
         ),
         ("--gpu 5090", "2.19.1", "12.8", {}),
+        ("--gpu 5090 --source pip", "2.22.0", "12.9", {"gpu-code": "risk"}),
+        ("--gpu B200 --source pip", "2.21.0", "12.9", {"gpu-code": "risk"}),
+        ("--gpu 3090 --tf 2.10", "2.10.1", "11.8", {}),
+        ("--gpu H100 --driver 580.95.05", "2.22.0", "12.9", {}),
+        ("--gpu 'GTX 1080' --driver 430.50 --tf 2.3", "2.3.4", "10.1", {"ptxas": "note"}),
+        ("--gpu 'GTX 1080' --driver 470.82 --tf 2.3", "2.3.4", "10.1", {}),
         ("--gpu 4090 --tf 2.4", "2.4.4", "11.0", {}),
         ("--gpu H100 --tf 2.10", "2.10.1", "11.8", {"gpu-code": "risk"}),
         (
@@ -77,7 +86,7 @@ def test_each_rule_rejects(plan, flags, rule):
             "10.1",
             {"gpu-code": "risk", "newer-driver": "note"},
         ),
-        ("--gpu K80 --tf 2.14", "2.14.1", "11.8", {"cudnn-supports-gpu": "risk"}),
+        ("--gpu K80 --tf 2.14", "2.14.1", "11.8", {"launch": "risk", "cudnn-supports-gpu": "risk"}),
         ("--gpu K80 --platform win-64", "2.10.1", "11.2", {}),
         ("--gpu T4 --driver 450.80.02", "2.11.1", "11.2", {"newer-driver": "note"}),
         ("--gpu A100 --glibc 2.17", "2.20.0", "12.5", {}),
@@ -148,3 +157,26 @@ def test_python_wishes(plan, wish, spec):
 )
 def test_why_not(tfenv, flags, answer):
     assert answer in tfenv("plan", "--gpu", "GTX 970", *flags.split()).said
+
+
+@pytest.mark.parametrize(
+    ("card", "driver", "is_planned"),
+    [
+        ("GTX 970", "582.78", True),
+        ("GTX 970", "590.26", False),
+        ("K80", "475.14", True),
+        ("K80", "496.13", False),
+        ("A100", "450", True),
+        ("A100", "446.14", False),
+    ],
+)
+def test_a_driver_branch_spans_several_numbers_on_windows(tfenv, card, driver, is_planned):
+    plan = tfenv("plan", "--platform", "win-64", "--gpu", card, "--driver", driver, "--json").json
+    assert plan["ok"] == is_planned
+    assert is_planned or plan["error"]["code"] == "driver-supports-gpu"
+
+
+@pytest.mark.parametrize(("driver", "has_ptxas"), [("430.50", False), ("450.80.02", True)])
+def test_cuda_10_gets_a_ptxas_where_the_driver_can_load_its_code(plan, driver, has_ptxas):
+    pip = plan(f"--gpu V100 --driver {driver} --tf 1.15")["pip"]
+    assert any("nvcc" in requirement for requirement in pip) == has_ptxas

@@ -61,5 +61,12 @@ all_right = True
 for name in sys.argv[1:] or steps:
     on_gpu, on_cpu = steps[name]
     print("step:", name, file=sys.stderr, flush=True)
-    all_right &= np.allclose(run(on_gpu, "/GPU:0"), run(on_cpu, "/CPU:0"), rtol=1e-2, atol=1e-4)
+    try:
+        result = run(on_gpu, "/GPU:0")
+    except tf.errors.UnimplementedError as error:
+        # Some of conda's builds have no XLA.
+        if "could not find registered compiler" in str(error):
+            continue
+        raise
+    all_right &= np.allclose(result, run(on_cpu, "/CPU:0"), rtol=1e-2, atol=1e-4)
 print("all steps launched, with", "right" if all_right else "wrong", "numbers")

@@ -115,8 +115,9 @@ class Registry:
         files=None,
         channel="conda-forge",
         subdir="linux-64",
+        number=0,
     ):
-        index = {"name": name, "version": version, "build": build, "build_number": 0}
+        index = {"name": name, "version": version, "build": build, "build_number": number}
         index |= {"depends": list(depends), "subdir": subdir}
         files = files or {f"share/{name}.txt": version}
         paths = [

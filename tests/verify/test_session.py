@@ -46,7 +46,7 @@ def test_any_end_is_a_result(verify_module, monkeypatch, source, cause, remedy):
     assert (outcome.status, outcome.json["verdict"]) == (1, "failed")
     assert cause in outcome.json["cause"]
     assert remedy in outcome.json["remedy"]
-    assert [check["status"] for check in outcome.json["checks"]] == ["failed"] + ["skipped"] * 9
+    assert [check["status"] for check in outcome.json["checks"]] == ["failed"] + ["skipped"] * 11
 
 
 def test_a_hang_is_explained_while_it_lasts_and_then_ended(verify_module, monkeypatch):

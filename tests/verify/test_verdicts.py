@@ -12,13 +12,16 @@ from tfenv.machine.live import local_machine
 from tfenv.machine.model import Gpu, Machine
 from tfenv.progress import SILENT
 from tfenv.values import Platform
-from tfenv.verify import runner
+from tfenv.verify import compiler, runner
 from tfenv.verify.kernel_checks import check_benchmark, fashion_mnist_check, product_size
 from tfenv.verify.needs import cudnn_version, needs_of
+from tfenv.verify.report import Report
 from tfenv.verify.session import WorkloadError
 from tfenv.verify.setup_checks import Examination
 
 NO_GPU = Machine(platform=Platform.LINUX)
+CUDA_11 = {"version": "2.10.1", "cuda": "11.2", "cudnn": "8"}
+NO_FILES = {"xla_flags": "--xla_gpu_cuda_data_dir=/gone"}
 
 
 class Script:
@@ -27,8 +30,10 @@ class Script:
         (folder / "nvvm/libdevice/libdevice.10.bc").touch()
         self.log, self.calls = [], []
         imported = {
-            "version": "2.3.4",
+            "version": "2.2.3",
             "python": "3.8.0",
+            "prefix": str(folder),
+            "cuda_home": "",
             "folder": str(folder),
             "is_cuda_build": True,
         }
@@ -41,16 +46,22 @@ class Script:
                 **changes.pop("imported", {}),
             },
             "load_libraries": lambda names: {
-                n: {"path": f"/lib/{n}"} | ({"version": 7605} if "cudnn" in n else {})
+                n: {"path": f"/lib/{n}"}
+                | ({"version": int(n[-1]) * 1000 + 905} if "cudnn" in n else {})
                 for n in names
             },
             "list_gpus": {"count": 2},
             "matmul": {"product": [[22, 28], [49, 64]]},
             "convolution": {"error": 0.0},
+            "network": {"outputs": 0.0, "gradients": 0.0},
+            "first_use": {"error": 0.0},
             "xla": {"error": 0.0},
             "train": {"losses": [0.7, 0.4], "error": 0.0},
             **changes,
         }
+
+    def close(self):
+        pass
 
     def call(self, function, **arguments):
         self.calls.append((function, arguments.get("device")))
@@ -66,8 +77,21 @@ def two_cards(matrix, with_gpu):
     return local_machine(matrix)
 
 
+def without_system_roots(matrix):
+    original = matrix.compiler_of
+
+    def compiler_of(_, release):
+        found = original(release)
+        return found._replace(roots=tuple(root for root in found.roots if root.startswith("{")))
+
+    return compiler_of
+
+
 @pytest.fixture
-def judge(matrix, tmp_path):
+def judge(matrix, tmp_path, monkeypatch):
+    # Not this machine's own toolkit.
+    monkeypatch.setattr(matrix.__class__, "compiler_of", without_system_roots(matrix))
+
     def run(machine, cpu_wanted=False, planned=None, steps=runner.CHECKS, node=None, **changes):
         script = Script(tmp_path, **changes)
         exam = Examination(
@@ -81,6 +105,8 @@ def judge(matrix, tmp_path):
             node=node,
         )
         checks = runner.examine(exam, steps, SILENT)
+        run.report = Report(python="python", verdict=runner.verdict(exam, checks), checks=checks)
+        run.checks = {check.name: check for check in checks}
         failed = {check.name: check.detail for check in checks if check.status == "failed"}
         return runner.verdict(exam, checks), failed, script.calls
 
@@ -114,6 +140,13 @@ def test_gpu_needs_kernels_on_every_card(judge, two_cards):
             {"convolution": WorkloadError("Python was killed by SIGABRT", [])},
             "convolution",
             "SIGABRT",
+        ),
+        ({"network": {"outputs": 0.9, "gradients": 0.0}}, "network", "the outputs"),
+        ({"network": {"outputs": 0.0, "gradients": 0.1}}, "network", "the gradients"),
+        (
+            {"xla": WorkloadError("InternalError: libdevice not found at ./x", [])},
+            "compiler",
+            "libdevice",
         ),
         ({"xla": {"error": 0.5}}, "xla", "off by 50"),
         ({"train": {"losses": [0.7, float("nan")], "error": 0.0}}, "train", "the loss went"),
@@ -161,6 +194,121 @@ def test_metal(judge):
     )
     assert verdict == "gpu"
     assert "xla" not in dict(calls)
+
+
+def test_metal_s_wrong_dense_layer_fails_and_the_cpu_is_offered(judge):
+    wrong = {"list_gpus": {"count": 1}, "network": {"outputs": 0.8, "gradients": 0.0}}
+    mac = Machine(platform=Platform.MAC_ARM)
+    assert list(judge(mac, imported={"is_cuda_build": False}, **wrong)[1]) == ["network"]
+    assert "--cpu" in judge.report.failure.remedy
+
+
+def test_what_tensorflow_compiles_with_passes_wherever_it_lies(judge, two_cards):
+    assert judge(two_cards, imported={**CUDA_11, **NO_FILES})[0] == "gpu"
+    assert judge.checks["first-use"].status == "passed"
+    assert list(judge(NO_GPU, imported={**CUDA_11, **NO_FILES})[1]) == ["compiler"]
+
+
+def test_a_kernel_compiled_at_first_use_is_checked(judge, two_cards):
+    broken = WorkloadError("UnknownError: JIT compilation failed", ["libdevice not found at ./x"])
+    assert list(judge(two_cards, imported=CUDA_11, first_use=broken)[1]) == ["first-use"]
+    assert judge.report.failure.code == "libdevice-missing"
+
+
+@pytest.mark.parametrize(
+    ("version", "cuda", "status"), [("2.10.1", "11.2", "passed"), ("2.19.1", "12.5", "failed")]
+)
+def test_a_ptxas_that_does_not_know_the_card(
+    judge, matrix, with_gpu, tmp_path, version, cuda, status
+):
+    with_gpu("NVIDIA GeForce RTX 5090|12.0|32607", "580.95.05", "13.0")
+    ptxas = tmp_path / "bin/ptxas"
+    ptxas.parent.mkdir()
+    ptxas.write_text('#!/bin/sh\necho release 11.8\n[ "$1" = --version ]\n')
+    ptxas.chmod(0o755)
+    imported = {"version": version, "cuda": cuda, "cudnn": None}
+    judge(local_machine(matrix), imported=imported, matmul=WorkloadError("no device", []))
+    assert judge.checks["compiler"].status == status
+
+
+def test_2_3_without_ptxas_is_not_asked_to_compile(judge, two_cards):
+    verdict, _, calls = judge(two_cards, imported={"version": "2.3.4"})
+    assert (verdict, judge.checks["xla"].status) == ("gpu", "skipped")
+    assert "xla" not in dict(calls)
+
+
+@pytest.mark.parametrize(
+    ("version", "variables", "from_conda", "folder", "is_found"),
+    [
+        ("2.15.1", {}, False, "site/nvidia/cuda_nvcc/nvvm/libdevice", True),
+        ("2.15.1", {}, False, "nvvm/libdevice", False),
+        ("2.19.1", {}, False, "nvvm/libdevice", True),
+        ("2.14.0", {}, True, "lib", True),
+        ("2.19.1", {"CUDA_HOME": "kit"}, False, "kit/nvvm/libdevice", False),
+        ("2.22.0", {"CUDA_HOME": "kit"}, False, "kit/nvvm/libdevice", True),
+    ],
+)
+def test_libdevice_is_looked_for_where_that_release_looks(
+    matrix, project, version, variables, from_conda, folder, is_found
+):
+    (project / folder).mkdir(parents=True)
+    (project / folder / "libdevice.10.bc").touch()
+    if from_conda:
+        (project / "conda-meta").mkdir()
+        (project / "conda-meta/tensorflow-base-2.14.0-cuda118py311_0.json").touch()
+    needs = needs_of(matrix, Platform.LINUX, version, None, None)
+    roots = compiler.cuda_roots(needs, variables, project, project / "site")
+    own = [root for root in roots if root.absolute().is_relative_to(project)]
+    assert bool(compiler.find_libdevice(own)) == is_found
+
+
+@pytest.mark.parametrize(
+    ("second", "variables", "verdict"),
+    [
+        ("3", {}, "gpu"),
+        ("8", {}, "failed"),
+        ("3", {"TF_MIN_GPU_MULTIPROCESSOR_COUNT": "2"}, "failed"),
+    ],
+)
+def test_only_a_small_display_card_may_be_left_out(
+    judge, matrix, with_gpu, monkeypatch, second, variables, verdict
+):
+    with_gpu(f"NVIDIA GeForce GTX 1080|6.1|8192|20;NVIDIA GeForce GT 1030|6.1|2048|{second}")
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    assert judge(local_machine(matrix), list_gpus={"count": 1})[0] == verdict
+    assert ("GT 1030" in judge.checks["gpu-listed"].detail) == (verdict == "gpu")
+
+
+@pytest.mark.parametrize(("instances", "code"), [(3, None), (0, "mig-no-instance")])
+def test_mig(judge, matrix, with_gpu, monkeypatch, instances, code):
+    with_gpu("NVIDIA A100|8.0|40960;NVIDIA A100|8.0|40960")
+    monkeypatch.setenv("STANDIN_MIG", str(instances))
+    judge(local_machine(matrix), list_gpus={"count": min(instances, 1)})
+    assert judge.report.to_json()["code"] == code
+
+
+@pytest.mark.parametrize(
+    ("status", "free_mib", "code"),
+    [
+        ("NOT_INITIALIZED", 15000, "library-start-failed"),
+        ("ARCH_MISMATCH", 15000, "library-start-failed"),
+        ("NOT_INITIALIZED", 200, "oom-at-library-init"),
+        ("ALLOC_FAILED", 15000, "oom-at-library-init"),
+    ],
+)
+def test_the_card_is_called_busy_only_if_it_is(judge, matrix, with_gpu, status, free_mib, code):
+    with_gpu(f"Tesla T4|7.5|{free_mib}")
+    log = [f"failed to create cublas handle: CUBLAS_STATUS_{status}"]
+    error = WorkloadError("InternalError: Blas GEMM launch failed", log)
+    judge(local_machine(matrix), list_gpus={"count": 1}, matmul=error)
+    assert judge.report.failure.code == code
+    assert ("busy" in judge.report.failure.detail) == (code == "oom-at-library-init")
+
+
+def test_libraries_that_were_not_checked_are_not_said_to_load(judge):
+    assert judge(NO_GPU, imported={"version": "2.30.0", "cuda": "14.0"})[0] == "untested"
+    assert "they were not checked" in judge.report.meaning
 
 
 @pytest.mark.parametrize(("accuracy", "verdict"), [(0.85, "ready"), (0.849, "failed")])

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from tfenv import inspect_machine
+from tfenv.processes import describe_status
 from tfenv.verify.report import WRONG_NUMBERS
 from tools.sweep.trial import CARD, DRIVER, ROOT, run_in
 
@@ -23,7 +24,7 @@ WITH_DEVICE = ROOT / "tests/standin/with-device"
 _KEPLER_DRIVER, _OTHER_DRIVER = ("470.256.02", "11.4"), ("580.95.05", "13.0")
 _TFENV = (sys.executable, "-m", "tfenv")
 _ERROR = re.compile(
-    r"(?m)^(?:LLVM ERROR: |.*?\bF(?:\d{4})? .*?\] |[\w.]*(?:Error|Exception): )(.+)"
+    r"(?m)^(?:LLVM ERROR: |.*?\bF(?:\d{4})? .*?\] |[\w.]*(?:Error|Exception): |.*? RAW: .*?: )(.+)"
 )
 
 
@@ -76,7 +77,9 @@ def launch(prefix: Path, wrapper: Sequence[str]) -> dict[str, str | None]:
     if "nothing for the card" in log or "minimum required Cuda capability" in log:
         return {"outcome": "no code", "error": "it has no code for the card"}
     if finished.returncode:
-        return {"outcome": "fails", "error": _first_sentence(log)}
+        ended = f"Python {describe_status(finished.returncode)}"
+        step = "".join(re.findall(r"(?m)^step: (.*)", log)[-1:])
+        return {"outcome": "fails", "error": _first_sentence(log) or ended, "step": step}
     if "with right numbers" in finished.stdout:
         return {"outcome": "ran", "error": None}
     is_ptx = "step: prebuilt" in log and "only ptx" in log.partition("step: generated")[0]
@@ -102,6 +105,7 @@ def _create(version: str, source: str, flags: Sequence[str], folder: Path) -> di
 
 def _first_sentence(log: str) -> str:
     """Of the last error, without this machine's paths or TensorFlow's names for its nodes."""
-    errors = _ERROR.findall(log) or ["it ended without a message"]
-    text = re.sub(r"\{\{.*?\}\}|\[Op:.*|(?<!\S)/\S+/(?=\S)", "", errors[-1])
-    return " ".join(re.split(r"\.\s", text)[0].split())[:160]
+    errors = _ERROR.findall(log) or [""]
+    innermost = errors[-1].rpartition("output: ")[2] or errors[-1]
+    text = re.sub(r"\{\{.*?\}\}|\[Op:.*|(?<!\S)/\S+/(?=\S)", "", innermost)
+    return " ".join(re.split(r"\.\s| for %", text)[0].split())[:160]

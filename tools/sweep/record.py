@@ -1,4 +1,4 @@
-"""Turning the sweep's results into the matrix's tested versions and the docs' support table."""
+"""Turning the sweep's results into the matrix's tested versions and the support page."""
 
 import json
 import re
@@ -11,16 +11,21 @@ from packaging.version import Version
 from tfenv.matrix.load import shipped_matrix
 from tfenv.matrix.model import Release
 from tfenv.values import Platform, line_of
+from tools.sweep.launch_record import Results, launches_file, tried_builds
+from tools.sweep.picture import picture
 from tools.sweep.trial import ROOT
 
-Results = Mapping[str, Mapping[str, Any]]
 SUPPORT_PAGE = ROOT / "docs/support.md"
+LAUNCHES = ROOT / "compat_matrix/launches.toml"
 _GENERATED = re.compile(r"(?<=<!-- table -->\n).*(?=<!-- end of table -->)", re.DOTALL)
 _COMPANIONS = re.compile(r"(?<=<!-- companions -->\n).*(?=<!-- end of companions -->)", re.DOTALL)
 _OTHER_PLATFORMS = (Platform.WINDOWS, Platform.LINUX_ARM, Platform.MAC_ARM)
 
 
 def record(results: Results) -> None:
+    # First, since the picture shows what the solver makes of it.
+    LAUNCHES.write_text(launches_file(tried_builds(results)), encoding="utf-8")
+    shipped_matrix.cache_clear()
     for path, text in generated_files(results).items():
         path.parent.mkdir(exist_ok=True)
         path.write_text(text, encoding="utf-8")
@@ -29,7 +34,11 @@ def record(results: Results) -> None:
 def generated_files(results: Results) -> dict[Path, str]:
     page = SUPPORT_PAGE.read_text(encoding="utf-8")
     page = _GENERATED.sub(lambda _: _support_table(results), page)
-    files = {SUPPORT_PAGE: _COMPANIONS.sub(lambda _: _companions_table(), page)}
+    files = {
+        SUPPORT_PAGE: _COMPANIONS.sub(lambda _: _companions_table(), page),
+        LAUNCHES: launches_file(tried_builds(results)),
+        ROOT / "docs/launches.svg": picture(tried_builds(results)),
+    }
     for release in _last_patches():
         trials = (results.get(f"{kind}:{release.version}") for kind in ("gpu", "cpu"))
         if passed := next((trial for trial in trials if trial and not trial["fault"]), None):
@@ -74,16 +83,19 @@ def _support_table(results: Results) -> str:
     for version in sorted(tried | {release.version for release in lines}, reverse=True):
         release = matrix.releases[version]
         gpu, cpu = (results.get(f"{kind}:{version}", {}) for kind in ("gpu", "cpu"))
-        cells = [str(version), str(release.preferred_python), _libraries(gpu), _level(gpu, "gpu")]
-        cells += [_plain(gpu), _level(cpu, "cpu")]
+        cells = [str(version), str(release.preferred_python), _libraries(gpu)]
+        cells += [_gpu_level(version, results), _plain(gpu), _level(cpu, "ran on the CPU")]
         cells += [_elsewhere(release, platform, results) for platform in _OTHER_PLATFORMS]
         rows.append(f"| {' | '.join(cells)} |")
     gpus, cpus = ([results.get(f"{k}:{r.version}") for r in lines] for k in ("gpu", "cpu"))
     compared = [t for r, t in zip(lines, gpus, strict=True) if t and r.line >= Version("1.15")]
+    levels = [_gpu_level(release.version, results) for release in lines]
+    ran = levels.count("ran on a GPU")
     totals = [
-        f"- GPU builds: {_tally(gpus, 'fault')} lines work.",
-        f"- Plain installs, from 1.15 on: {_tally(compared, 'plain_fault')} lines work.",
-        f"- CPU builds: {_tally(cpus, 'fault')} lines work.",
+        f"- GPU builds: {_tally(gpus, 'fault')} lines load, and {levels.count('launches') + ran} "
+        f"launch. {ran or 'None'} ran on a GPU.",
+        f"- Plain installs, from 1.15 on: {_tally(compared, 'plain_fault')} lines load.",
+        f"- CPU builds: {_tally(cpus, 'fault')} lines ran on the CPU.",
         f"- conda-forge's own GPU builds: {_outcomes(results, 'conda')}.",
         f"- Built by plain micromamba from the committed files: {_outcomes(results, 'yml')}.",
     ]
@@ -92,7 +104,7 @@ def _support_table(results: Results) -> str:
 
 def _outcomes(results: Results, kind: str) -> str:
     tried = {t.split(":")[1]: r for t, r in results.items() if t.startswith(f"{kind}:")}
-    return ", ".join(f"{v} {'fails' if r['fault'] else 'works'}" for v, r in sorted(tried.items()))
+    return ", ".join(f"{v} {'fails' if r['fault'] else 'loads'}" for v, r in sorted(tried.items()))
 
 
 def _tally(trials: list[Any], key: str) -> str:
@@ -105,19 +117,22 @@ def _libraries(trial: Mapping[str, Any]) -> str:
     return ", ".join(map(str, versions))
 
 
-def _level(trial: Mapping[str, Any], kind: str) -> str:
-    if not trial:
-        return "planned"
-    if trial["fault"]:
-        return "fails"
-    if trial["verdict"] == "gpu":
+def _level(trial: Mapping[str, Any], passed: str) -> str:
+    return "planned" if not trial else "fails" if trial["fault"] else passed
+
+
+def _gpu_level(version: Version, results: Results) -> str:
+    """The most that was shown, on any card."""
+    tried = [b for b in tried_builds(results) if (b.version, b.source) == (version, "pip")]
+    if tried and tried[0].with_outcome("ran"):
         return "ran on a GPU"
-    # A build that links the driver lists no GPU under the stand-in.
-    return "stand-in" if kind == "gpu" and trial["verdict"] == "ready" else "ran on the CPU"
+    if tried and tried[0].with_outcome("launches"):
+        return "launches"
+    return _level(results.get(f"gpu:{version}", {}), "loads")
 
 
 def _plain(trial: Mapping[str, Any]) -> str:
-    return "" if "plain_fault" not in trial else "fails" if trial["plain_fault"] else "works"
+    return "" if "plain_fault" not in trial else "fails" if trial["plain_fault"] else "loads"
 
 
 def _elsewhere(release: Release, platform: Platform, results: Results) -> str:
@@ -125,6 +140,6 @@ def _elsewhere(release: Release, platform: Platform, results: Results) -> str:
     builds = [build for r in same_line for build in r.builds if build.platform is platform]
     wine = results.get(f"wine:{release.version}")
     if platform is Platform.WINDOWS and wine and not wine["fault"]:
-        return "stand-in, under Wine"
+        return "loads, under Wine"
     has_gpu = any(b.cuda for b in builds) or (platform is Platform.MAC_ARM and release.metal)
     return "none" if not builds else "planned" if has_gpu else "planned, CPU"

@@ -14,10 +14,13 @@ from tfenv.engines.uv_resolver import WheelQuery
 from tfenv.engines.wheel_target import WheelTarget
 from tfenv.envfiles.wheels import own_wheel
 from tfenv.values import Platform
+from tfenv.verify.report import WRONG_NUMBERS
 from tools.install_engines import rattler
 from tools.sweep.__main__ import RESULTS
+from tools.sweep.launches import STEPS
 from tools.sweep.trial import WORKS
 from tools.wine.bottle import CARD, DRIVER, Bottle, unpack
+from tools.wine.device import add_device
 
 RELEASE = "2.10.1"
 Outcome = tuple[str, bool, str]
@@ -26,6 +29,14 @@ LOADED_FROM = (
     "k.GetModuleHandleW.restype = ctypes.c_void_p;"
     "k.GetModuleFileNameW(ctypes.c_void_p(k.GetModuleHandleW('zlibwapi.dll')), t, 999);"
     "print(ascii(t.value))"
+)
+CUPTI_BY_NAME = (
+    "import ctypes, tensorflow; ctypes.CDLL('cupti64_112.dll', winmode=0).cuptiSubscribe"
+)
+# Wine takes TMP from its registry, and not from its caller.
+AS_USER = (
+    "import os, runpy, sys; os.environ['TMP'] = os.environ['TEMP'] = sys.argv.pop(1);"
+    "runpy.run_path(sys.argv.pop(1))"
 )
 
 
@@ -97,6 +108,38 @@ def tfenv_itself(bottle: Bottle, project: Path) -> Iterator[Outcome]:
     yield "doctor", codes == ["driver-cannot-launch", "gpu-works"], said
 
 
+def launching(bottle: Bottle, project: Path) -> Iterator[Outcome]:
+    """Last, since it replaces the environment's CUDA runtime. The user's folder is not ASCII."""
+    prefix = project / "gpu"
+    python, verify = (
+        prefix / "python.exe",
+        [bottle.drive / "tool/python.exe", "-m", "tfenv", "verify"],
+    )
+    finished = bottle.run([python, "-c", CUPTI_BY_NAME])
+    yield "CUPTI loads by TensorFlow's name for it", not finished.returncode, _tail(finished.stderr)
+    add_device(bottle, prefix)
+    (project / "temp").mkdir(exist_ok=True)
+    temporary = bottle.windows_path(project / "temp")
+    for name, script in (("with", STEPS), ("without", _without_short_names(project))):
+        finished = bottle.run([python, "-c", AS_USER, temporary, script])
+        launched = b"all steps launched" in finished.stdout and b"with cubin" in finished.stderr
+        yield f"it compiles and launches, {name} short names", launched, _tail(finished.stderr)
+    rtx_50 = {"STANDIN_GPUS": "NVIDIA GeForce RTX 5090|12.0|4096", "STANDIN_DRIVER": "581.57"}
+    rtx_50["STANDIN_CUDA"] = "13.0"
+    finished = bottle.run([*verify, bottle.windows_path(prefix), "--json"], project, rtx_50)
+    checks = json.loads(finished.stdout).get("checks", ())
+    codes = {check["code"] for check in checks if check["status"] == "failed"}
+    yield "on an RTX 50, verify fails only on numbers", codes == {WRONG_NUMBERS}, str(checks)
+
+
+def _without_short_names(project: Path) -> Path:
+    """The steps, as on a disk that has no 8.3 names."""
+    script = project.parent / "steps.py"
+    patch = "import _tfenv_startup as s\ns.ascii_name = lambda path: path * s.is_ascii(path)\n"
+    script.write_text(patch + STEPS.read_text())
+    return script
+
+
 def _install_tfenv(prefix: Path) -> Path:
     engines = rattler()
     conda = engines.solver.solve(
@@ -122,7 +165,7 @@ def main() -> None:
     project = bottle.drive / "我的 project"
     project.mkdir(exist_ok=True)
     faults = []
-    for part in (locked_environment, tfenv_itself):
+    for part in (locked_environment, tfenv_itself, launching):
         for name, passed, said in part(bottle, project):
             print(f"passed  {name}" if passed else f"FAILED  {name}\n{said}", flush=True)
             faults += [] if passed else [name]

@@ -15,7 +15,7 @@ from tools.sweep.trial import ROOT
 
 CARD, DRIVER = "NVIDIA GeForce GTX 1660 Ti", "516.94"
 STAND_IN = ROOT / "tests/standin"
-_COMPILE = ["x86_64-w64-mingw32-gcc", "-shared", "-O1", "-Wl,--export-all-symbols"]
+COMPILE = ["x86_64-w64-mingw32-gcc", "-shared", "-static", "-O1", "-Wl,--export-all-symbols"]
 
 
 class Bottle:
@@ -38,7 +38,7 @@ class Bottle:
             "bcryptprimitives": Path(__file__).with_name("random_bytes.c"),
         }
         for name, source in sources.items():
-            subprocess.run([*_COMPILE, "-o", self.system32 / f"{name}.dll", source], check=True)
+            subprocess.run([*COMPILE, "-o", self.system32 / f"{name}.dll", source], check=True)
 
     def run(
         self,

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from tfenv.cli.activation import activations
 from tfenv.cli.output import command_field, field, styled, wrap
 from tfenv.cli.project_text import account_lines
-from tfenv.install.prefix import is_venv, python_in
-from tfenv.machine.host import find_conda_programs, host_platform
+from tfenv.install.prefix import python_in
+from tfenv.machine.host import host_platform
 from tfenv.request.options import Options, shell_word
 from tfenv.request.project import Project
-from tfenv.values import Platform, size_text
+from tfenv.values import size_text
 from tfenv.verify.report import Report
 
 if TYPE_CHECKING:
@@ -71,7 +72,8 @@ def created_lines(created: "Created") -> Iterator[str]:
         )
         yield from field("Kernel", f'"{kernel.title}" {works}')
     yield command_field("For an IDE", shell_word(str(python_in(created.prefix))))
-    yield command_field("Activate", _activation(created.prefix, name))
+    for label, command in activations(created.prefix, host_platform()).items():
+        yield command_field(label, command)
     yield command_field("Run", f"tfenv run -n {name} -- python your_script.py")
 
 
@@ -101,17 +103,6 @@ def _check_lines(report: Report) -> Iterator[str]:
     yield from field("Verdict", f"{report.verdict}. {report.meaning}")
     if report.failure and report.failure.remedy:
         yield from field("Remedy", report.failure.remedy)
-
-
-def _activation(prefix: Path, name: str) -> str:
-    folder, is_windows = python_in(prefix).parent, host_platform() is Platform.WINDOWS
-    if is_venv(prefix):
-        return "source " * (not is_windows) + shell_word(str(folder / "activate"))
-    if program := next(iter(find_conda_programs()), None):
-        return f"{program} activate {shell_word(str(prefix))}"
-    if is_windows:
-        return f"tfenv run -n {name} -- powershell"
-    return f'export PATH={shell_word(str(folder))}:"$PATH"'
 
 
 def _about(section: "Section") -> str:

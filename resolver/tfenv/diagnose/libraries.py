@@ -177,7 +177,8 @@ def _compiler(patient: Patient, loader: Loader, needs: Needs) -> Iterator[Diagno
     cards = [gpu.capability for gpu in patient.machine.used_gpus if gpu.capability in architectures]
     floors = [architectures[capability].first_cuda for capability in cards if capability]
     if needs.compiler.falls_back_to_driver:
-        floors = []
+        # A ptxas of the next CUDA would be no remedy, and the driver compiles in its place.
+        floors = [floor for floor in floors if floor.major == needs.cuda.major]
     if version < (floor := max([Version(str(needs.cuda.major)), *map(line_of, floors)])):
         message = f"{ptxas} is from CUDA {version}, and this build and GPU need {floor} or later."
         yield patient.found("ptxas-too-old", message, repair)

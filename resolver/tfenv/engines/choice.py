@@ -77,7 +77,7 @@ class Engines:
         with FileLock(prefix.with_name(f"{line}.lock")):
             if not (prefix / "complete").exists():
                 self._progress.step(f"Fetching Python {line}, to read a source archive with")
-                virtual = virtual_system(platform, host_glibc())
+                virtual = virtual_system(platform, host_glibc(), cpu_level=1)
                 query = CondaQuery([f"python={line}"], ["conda-forge"], str(platform), virtual)
                 self.rattler.install(self.rattler.solve(query), prefix, str(platform), SILENT)
                 (prefix / "complete").touch()

@@ -14,9 +14,14 @@ from tfenv.progress import Progress
 from tfenv.sources.credentials import bare_address
 from tfenv.values import Platform
 
+_ARM_PROCESSORS = {Platform.LINUX_ARM: "aarch64", Platform.MAC_ARM: "m1"}
+
 
 class CondaQuery(NamedTuple):
-    """``virtual`` describes the planned machine, such as ``{"__glibc": "2.28"}``."""
+    """``virtual`` describes the planned machine, such as ``{"__glibc": "2.28"}``.
+
+    A value is a version, or a version and a build joined by "=".
+    """
 
     specs: Sequence[str]
     channels: Sequence[str]
@@ -67,10 +72,12 @@ def package_from_record(record: Mapping[str, Any], addresses: Mapping[str, str])
     )
 
 
-def virtual_system(platform: Platform, glibc: Version | None) -> dict[str, str]:
+def virtual_system(platform: Platform, glibc: Version | None, cpu_level: int) -> dict[str, str]:
     """A machine's system, as conda's virtual packages."""
+    x86 = "x86_64" if cpu_level == 1 else f"x86_64_v{cpu_level}"
+    processor = {"__archspec": f"1={_ARM_PROCESSORS.get(platform, x86)}"}
     if platform is Platform.WINDOWS:
-        return {"__win": "10"}
+        return {**processor, "__win": "10"}
     if glibc is None:
-        return {"__unix": "0", "__osx": f"{OLDEST_MACOS}.0"}
-    return {"__unix": "0", "__linux": "3.10", "__glibc": str(glibc)}
+        return {**processor, "__unix": "0", "__osx": f"{OLDEST_MACOS}.0"}
+    return {**processor, "__unix": "0", "__linux": "3.10", "__glibc": str(glibc)}

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,7 +15,7 @@ from tfenv.packages import CondaPackage, in_install_order
 from tfenv.processes import Finished, follow_program, run_program
 from tfenv.progress import Progress
 from tfenv.sources.channels import Channels
-from tfenv.sources.credentials import has_credentials
+from tfenv.sources.credentials import bare_address, has_credentials
 from tfenv.sources.model import Sources
 from tfenv.sources.network import Web
 from tfenv.sources.settings import engine_environment
@@ -70,6 +70,8 @@ class CondaProgram:
             listing.write_text("\n".join(["@EXPLICIT", *urls]), encoding="utf-8")
             command = [self._program, "install", "--yes", "--prefix", str(prefix)]
             command += ["--file", str(listing), *(["--json"] if self._is_conda else [])]
+            # Bare, since the command is written into the prefix's history.
+            command += _only_channels(map(bare_address, addresses.values()))
             env = {**self._environment(subdir), "TERM": "xterm", "PYTHONUNBUFFERED": "1"}
             if not self._is_conda:
                 env.pop("CI", None)  # mamba draws no progress where it is set.
@@ -93,8 +95,9 @@ class CondaProgram:
 
     def _solve(self, query: CondaQuery, pins: list[str]) -> list[CondaPackage]:
         addresses = self._channels.addresses(query.channels, query.subdir)
-        overrides = {f"CONDA_OVERRIDE_{n[2:].upper()}": at for n, at in query.virtual.items()}
-        overrides = {"CONDA_OVERRIDE_CUDA": "", **overrides}
+        overrides = {"CONDA_OVERRIDE_CUDA": ""}
+        for name, value in query.virtual.items():
+            overrides[f"CONDA_OVERRIDE_{name[2:].upper()}"] = value.rpartition("=")[2]
         options = ["--solver=libmamba", "--no-default-packages"] if self._is_conda else []
         unused = self._sources.cache / "never-created"
         arguments = ["create", "--dry-run", "--yes", "--prefix", str(unused), *options]
@@ -116,8 +119,7 @@ class CondaProgram:
         subdir: str,
         variables: Mapping[str, str],
     ) -> tuple[dict[str, Any], Finished]:
-        channels = [word for address in addresses.values() for word in ("--channel", address)]
-        command = [self._program, *arguments, "--json", "--override-channels", *channels]
+        command = [self._program, *arguments, "--json", *_only_channels(addresses.values())]
         with self._index_cache(addresses) as cache:
             # In a cache that holds no packages, conda prints each one's whole record.
             env = {**self._environment(subdir), **variables, "CONDA_PKGS_DIRS": str(cache)}
@@ -146,6 +148,9 @@ class CondaProgram:
         env = engine_environment(sources, connection)
         env |= {"CONDA_SUBDIR": subdir, "MAMBA_PLATFORM": subdir, "CONDA_REGISTER_ENVS": "false"}
         env |= {"MAMBA_REGISTER_ENVS": "false", "CONDA_NOTIFY_OUTDATED_CONDA": "false"}
+        if self._is_conda:
+            # Where it thinks that it runs in CI, Anaconda's plugin accepts terms for the user.
+            env["CI"] = "false"
         env["CONDA_REMOTE_READ_TIMEOUT_SECS"] = str(sources.timeout)
         verify = "false" if connection.insecure else env.get("SSL_CERT_FILE")
         if verify:
@@ -157,6 +162,11 @@ class CondaProgram:
             env["CONDA_PKGS_DIRS"] = str(sources.cache / "conda")
             env["XDG_CACHE_HOME"] = str(sources.cache / "other")
         return env
+
+
+def _only_channels(addresses: Iterable[str]) -> list[str]:
+    """Otherwise conda adds its configured channels, and asks for their terms to be accepted."""
+    return ["--override-channels", *(word for url in addresses for word in ("--channel", url))]
 
 
 def _progress_reader(packages: Sequence[CondaPackage], progress: Progress) -> Callable[[str], bool]:

@@ -72,6 +72,13 @@ def to_record(package: dict[str, Any], request: Request) -> rattler.RepoDataReco
     return rattler.RepoDataRecord(record, package["file"], url, f"{base}/")
 
 
+def to_virtual(name: str, value: str) -> rattler.GenericVirtualPackage:
+    version, _, build = value.partition("=")
+    return rattler.GenericVirtualPackage(
+        rattler.PackageName(name), rattler.Version(version), rattler.BuildString(build or "0")
+    )
+
+
 def emit_records(records: list[rattler.RepoDataRecord]) -> None:
     for record in records:
         emit(record={**json.loads(record.to_json()), "url": record.url, "fn": record.file_name})
@@ -89,7 +96,7 @@ async def search(request: Request, client: rattler.Client) -> None:
 
 
 async def solve(request: Request, client: rattler.Client) -> None:
-    (channels, subdirs), build = where(request), rattler.BuildString("0")
+    channels, subdirs = where(request)
     records = await rattler.solve(
         channels,
         # As objects, because strings are parsed strictly, which refuses name=1.0=build*.
@@ -98,10 +105,7 @@ async def solve(request: Request, client: rattler.Client) -> None:
         gateway=rattler.Gateway(client=client),
         platforms=subdirs,
         locked_packages=[to_record(package, request) for package in request["packages"]],
-        virtual_packages=[
-            rattler.GenericVirtualPackage(rattler.PackageName(name), rattler.Version(at), build)
-            for name, at in request["virtual"].items()
-        ],
+        virtual_packages=[to_virtual(*each) for each in request["virtual"].items()],
         exclude_newer=request["as_of"]
         and datetime.fromisoformat(f"{request['as_of']}T23:59:59+00:00"),
         channel_priority=rattler.ChannelPriority[request["priority"]],

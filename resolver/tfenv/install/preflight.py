@@ -31,6 +31,8 @@ _SHORT_PREFIX = "C:\\tfenv\\"
 def objections(section: Section, wish: Wish, machine: Machine, matrix: Matrix) -> list[str]:
     """Why the locked packages would not serve this machine. One without a GPU takes any lock."""
     found = list(_glibc_objections(section, machine)) if "glibc" not in wish.ignore_rules else []
+    if "avx" not in wish.ignore_rules:
+        found += _processor_objections(section, machine)
     if wish.cpu or not (machine.gpus or machine.problems):
         return found
     if section.accelerator == "cpu":
@@ -48,12 +50,16 @@ def objections(section: Section, wish: Wish, machine: Machine, matrix: Matrix) -
     situation = situation_for(matrix, wish, (machine,))._replace(
         known=Known(implied=tuple(implied))
     )
+    locks_ptxas = any("nvcc" in package.name for package in section.pip)
     for candidate in candidates_of(release, situation):
         libraries = candidate.cuda
         if not libraries or candidate.build.source != section.source:
             continue
         pairs = (section.cuda, libraries.cuda), (section.cudnn, libraries.cudnn)
-        if all(f"{locked}.".startswith(f"{known}.") for locked, known in pairs):
+        is_same_cuda = all(f"{locked}.".startswith(f"{known}.") for locked, known in pairs)
+        # Sets for CUDA 10 differ only in whether they bring a later ptxas.
+        has_later_ptxas = libraries.ptxas and libraries.ptxas.major > libraries.cuda.major
+        if is_same_cuda and (locks_ptxas or not has_later_ptxas):
             rejections = [r for r in apply_rules(candidate, situation) if r.level == "reject"]
             return [*found, *(r.message for r in rejections if r.code in (*GPU_RULES, "avx"))]
     return found
@@ -112,6 +118,14 @@ def require_space(section: Section, prefix: Path, cache: Path, uv_cache: Path) -
 
 def _nearest_existing(path: Path) -> Path:
     return next(folder for folder in (path, *path.parents) if folder.exists())
+
+
+def _processor_objections(section: Section, machine: Machine) -> Iterator[str]:
+    levels = (p.version for p in section.conda if p.name == "_x86_64-microarch-level")
+    needed = int(next(levels, "1"))
+    if machine.cpu_level and machine.cpu_level < needed:
+        has = f"this one is x86-64-v{machine.cpu_level}"
+        yield f"Its conda packages need an x86-64-v{needed} processor, and {has}."
 
 
 def _glibc_objections(section: Section, machine: Machine) -> Iterator[str]:

@@ -1,6 +1,5 @@
 """Resolving a plan with a conda engine and uv, so that each package has one owner."""
 
-import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -9,22 +8,20 @@ from typing import NamedTuple
 from packaging.version import InvalidVersion, Version
 
 from tfenv.engines.choice import Engines
-from tfenv.engines.conda import CondaQuery, virtual_system
 from tfenv.envfiles.lockfile import Section
 from tfenv.envfiles.wheels import GeneratedWheel, keras_2_wheel, startup_wheel
 from tfenv.errors import NoSolution, OperationFailed
+from tfenv.lock.conda_query import conda_query
 from tfenv.lock.wheels import TENSORFLOW_NAMES, WheelResolver
 from tfenv.packages import CondaPackage, PipPackage, spec_name
 from tfenv.progress import Progress
 from tfenv.requirements import CONDA, applies_on, from_index, is_folder, package_name, unpinned
 from tfenv.solve.model import Remark
 from tfenv.solve.plan import Plan
-from tfenv.solve.ranking import USUAL_GLIBC
 from tfenv.values import either
 
 # Locking settles the first; the rest depend on where and when tfenv ran, not on the wish.
 _ONLY_FOR_PLANS = ("unchecked", "assumed", "no-gpu", "rosetta", "old-cuda")
-_CEILING = re.compile(r"[a-z-]+<[0-9.]+")
 
 
 class Resolved(NamedTuple):
@@ -43,7 +40,6 @@ class Resolver:
         self._engines = engines
         self._progress = progress
         self._platform = plan.situation.platform
-        self._glibc = plan.situation.oldest_glibc
         self._wheels = WheelResolver(plan, previous, engines.uv, root)
         self._conda_specs = plan.conda
         self._notes: list[str] = []
@@ -101,33 +97,14 @@ class Resolver:
             raise NoSolution(error.code, "\n".join([error.message, *lines]), hints[:1]) from None
 
     def _solve_conda(self, pins: list[str], as_of: str | None = None) -> list[CondaPackage]:
-        query = CondaQuery(
-            specs=[*self._conda_specs, *pins],
-            channels=self._plan.channels,
-            subdir=str(self._platform),
-            virtual=self._virtual_packages(),
-            preferred=self._previous.conda if self._previous else (),
-            as_of=as_of,
-            # The wheels will insist on these, and knowing it now saves a second solve.
-            ceilings=[text for text in self._plan.limits("cap") if _CEILING.fullmatch(text)],
+        query = conda_query(self._plan, [*self._conda_specs, *pins])._replace(
+            preferred=self._previous.conda if self._previous else (), as_of=as_of
         )
         packages = (self._engines.rattler if as_of else self._engines.solver).solve(query)
         if unhashed := [package.file for package in packages if not package.sha256]:
             message = f"The channel gives no SHA-256 for {unhashed[0]}, so it cannot be locked."
             raise OperationFailed("no-hash", message)
         return packages
-
-    def _virtual_packages(self) -> dict[str, str]:
-        """The planned machine as conda sees it. Nothing comes from the host."""
-        situation, cuda = self._plan.situation, self._plan.candidate.cuda
-        virtual = virtual_system(self._platform, self._glibc and min(self._glibc, USUAL_GLIBC))
-        if cuda and "driver" in situation.wish.ignore_rules:
-            return {**virtual, "__cuda": str(cuda.cuda)}
-        drivers = [(m.driver, m.platform.driver_family) for m in situation.machines if m.driver]
-        if cuda and drivers:
-            supported = (situation.matrix.drivers.newest_cuda(*driver) for driver in drivers)
-            virtual["__cuda"] = str(min(supported))
-        return virtual
 
     def _resolve_wheels(self, conda: Sequence[CondaPackage], pins: list[str]) -> list[PipPackage]:
         python = next((package.version for package in conda if package.name == "python"), None)

@@ -25,11 +25,11 @@ def other_gpus_text(machines: Iterable[Machine], matrix: Matrix) -> str | None:
     cards = [(name, machine.platform) for machine in machines for name in machine.other_gpus]
     if not cards:
         return None
-    names = list(dict.fromkeys(name for name, _ in cards))
-    vendors = ((vendor_of(name, matrix), platform) for name, platform in cards)
-    routes = dict.fromkeys(
-        v.routes[platform] for v, platform in vendors if v and platform in v.routes
-    )
-    unused = f"TensorFlow's official builds use only NVIDIA's GPUs, not {either(names)}."
-    elsewhere = [f"{route}." for route in routes] + ["tfenv does not install that."] * bool(routes)
-    return " ".join([unused, *elsewhere])
+    names = either(list(dict.fromkeys(name for name, _ in cards)))
+    text = f"TensorFlow's builds do not use {names}, so tfenv offers the CPU build."
+    routes = []
+    for name, platform in cards:
+        vendor = vendor_of(name, matrix)
+        if vendor and platform in vendor.routes:
+            routes.append(vendor.routes[platform])
+    return f"{text} Outside tfenv: {'. '.join(dict.fromkeys(routes))}." if routes else text

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from tfenv.machine.host import read_system_file
 
-NVIDIA = "10de"
-VENDORS = {NVIDIA: "NVIDIA", "1002": "AMD", "8086": "Intel"}
-_DISPLAY_CLASS = "0x03"
+NVIDIA, AMD = "10de", "1002"
+VENDORS = {NVIDIA: "NVIDIA", AMD: "AMD", "8086": "Intel"}
+_DISPLAY_CLASS, _ACCELERATOR_CLASS = "0x03", "0x12"
 DEVICES = Path("/sys/bus/pci/devices")
 NAME_LISTS = tuple(Path("/usr/share", folder, "pci.ids") for folder in ("misc", "hwdata", ""))
 
@@ -43,8 +43,11 @@ def pci_cards() -> list[PciCard] | None:
         return None
     cards = []
     for folder in sorted(DEVICES.iterdir()):
-        if read_system_file(folder / "class").startswith(_DISPLAY_CLASS):
-            ids = [read_system_file(folder / name).strip()[2:] for name in ("vendor", "device")]
-            if ids[0] in VENDORS:
-                cards.append(PciCard(*ids))
+        kind = read_system_file(folder / "class")
+        if kind.startswith((_DISPLAY_CLASS, _ACCELERATOR_CLASS)):
+            vendor = read_system_file(folder / "vendor").strip()[2:]
+            device = read_system_file(folder / "device").strip()[2:]
+            # AMD's Instinct cards are accelerators. Intel's accelerators are no GPUs.
+            if vendor in VENDORS and (kind.startswith(_DISPLAY_CLASS) or vendor == AMD):
+                cards.append(PciCard(vendor, device))
     return cards

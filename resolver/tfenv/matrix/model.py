@@ -86,6 +86,7 @@ class CudaBuild(NamedTuple):
     """What one CUDA build of TensorFlow needs, and the GPU code that it holds.
 
     ``launches`` has each capability that it was tried on: the error there, or None.
+    ``xla_errors`` has those on which it launched, except for XLA's matrix products.
     """
 
     cuda: Version
@@ -96,6 +97,7 @@ class CudaBuild(NamedTuple):
     evidence: Evidence
     needs_virtual_memory: bool = False
     launches: Mapping[Version, str | None] = {}
+    xla_errors: Mapping[Version, str] = {}
 
     def error_on(self, capability: Version) -> str | None:
         """An untried capability is compiled for as the nearest below it, so it fails as that."""

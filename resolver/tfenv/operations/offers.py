@@ -23,7 +23,7 @@ def offers(
 ) -> list[Hint]:
     # What the channels lack stays missing, whatever the flags.
     known = {
-        platform: Known(offered=each.offered, installed=each.installed)
+        platform: Known(offered=each.offered, unsolved=each.unsolved, installed=each.installed)
         for platform, each in known.items()
     }
     groups = list(_changes(error, options)) if isinstance(error, Refusal) else []

@@ -110,6 +110,7 @@ def known_from_lock(lock: "Lock | None", options: Options) -> dict[Platform, Kno
             python=Version(section.python)
             if options.python is None and options.tf is None
             else None,
+            conda_build=next((p.build for p in section.conda if p.name == "tensorflow"), None),
         )
         for platform, section in (lock.sections.items() if lock else ())
     }

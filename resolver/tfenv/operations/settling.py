@@ -5,6 +5,7 @@ from functools import partial
 
 from tfenv.engines.choice import Engines
 from tfenv.errors import NoSolution
+from tfenv.lock.conda_query import conda_query
 from tfenv.lock.fitting import Fitter
 from tfenv.operations.planning import make_plan
 from tfenv.progress import Progress
@@ -70,23 +71,57 @@ def _with_channels_read(
     engines: Engines,
     progress: Progress,
 ) -> Plan:
-    """Plans again, knowing what the channels hold, wherever a conda build was chosen."""
-    plan = first = make_plan(options, inputs, known)
-    while unread := [
-        each
-        for each in plan.platforms
-        if each.candidate.build.conda and each.situation.known.offered is None
+    """Plans again until each conda build that is chosen is in its channel, and solves."""
+    plan, notes, solved = make_plan(options, inputs, known), list[Remark](), set[str]()
+    while unsure := [
+        each for each in plan.platforms if each.candidate.build.conda and _label(each) not in solved
     ]:
-        for each in unread:
-            platform = each.situation.platform
-            progress.step(f"Looking for {each.candidate.requirement}")
-            offered = tuple(engines.solver.search("tensorflow", each.channels, str(platform)))
-            known[platform] = known.get(platform, Known())._replace(offered=offered)
-        plan = make_plan(options, inputs, known)
-    for before, after in zip(first.platforms, plan.platforms, strict=True):
-        if (before.candidate.build, before.headline) != (after.candidate.build, after.headline):
-            lacks = f"{' and '.join(before.channels)} has no {before.candidate.requirement}"
-            note = Remark("build-missing", "note", f"{lacks}, so this is the next candidate.")
-            progress.remark(f"{lacks}. Moving to the next candidate.")
-            plan = replace(plan, warnings=(*plan.warnings, note))
-    return plan
+        before, conflict = unsure[0], None
+        platform, requirement = before.situation.platform, before.candidate.requirement
+        learnt = known.get(platform, Known())
+        if learnt.offered is None:
+            progress.step(f"Looking for {requirement}")
+            offered = engines.solver.search("tensorflow", before.channels, str(platform))
+            known[platform] = learnt._replace(offered=tuple(offered))
+        elif conflict := _own_conflict(before, engines):
+            known[platform] = learnt._replace(unsolved=(*learnt.unsolved, requirement))
+        else:
+            solved.add(_label(before))
+            continue
+        try:
+            plan = make_plan(options, inputs, known)
+        except NoSolution as refusal:
+            cause = conflict or refusal
+            raise NoSolution(cause.code, cause.message, refusal.hints) from None
+        after = next(each for each in plan.platforms if each.situation.platform is platform)
+        has_moved = (before.candidate.build, before.headline) != (
+            after.candidate.build,
+            after.headline,
+        )
+        if conflict or has_moved:
+            reason = _why_passed_over(before, conflict)
+            progress.remark(f"{reason}. Moving to the next candidate.")
+            notes.append(
+                Remark("build-missing", "note", f"{reason}, so this is a later candidate.")
+            )
+    return replace(plan, warnings=(*plan.warnings, *notes))
+
+
+def _label(plan: Plan) -> str:
+    return f"{plan.situation.platform} {plan.own_conda}"
+
+
+def _own_conflict(plan: Plan, engines: Engines) -> NoSolution | None:
+    """Without the added packages, whose conflicts another build would only hide."""
+    try:
+        engines.solver.solve(conda_query(plan, plan.own_conda))
+    except NoSolution as conflict:
+        return conflict
+    return None
+
+
+def _why_passed_over(plan: Plan, conflict: NoSolution | None) -> str:
+    channels, requirement = " and ".join(plan.channels), plan.candidate.requirement
+    if conflict:
+        return f"What {requirement} depends on cannot be had from {channels} for this machine"
+    return f"{channels} has no {requirement}"

@@ -12,6 +12,7 @@ from tfenv.engines.conda import CondaQuery, package_from_record, virtual_system
 from tfenv.envfiles.wheels import GeneratedWheel, placeholder_wheel, startup_wheel
 from tfenv.installed import conda_records
 from tfenv.lock.wheels import TENSORFLOW_NAMES
+from tfenv.machine.model import USUAL_CPU_LEVEL
 from tfenv.matrix.model import Library
 from tfenv.packages import CondaPackage, spec_name
 from tfenv.repair.possible import can_repair, suitable_libraries
@@ -106,7 +107,7 @@ def _plan_conda(treatment: Treatment, patient: Patient, specs: list[str], engine
         channel = part[0] if part else base.rpartition("/")[2]
         installed.append(package_from_record(content, {channel: base}))
     machine, needs = patient.machine, patient.needs
-    virtual = virtual_system(machine.platform, machine.glibc)
+    virtual = virtual_system(machine.platform, machine.glibc, machine.cpu_level or USUAL_CPU_LEVEL)
     virtual |= {"__cuda": machine.driver_cuda or str(needs.cuda)} if needs else {}
     channels = list(dict.fromkeys(package.channel for package in installed))
     names = [p.name for p in installed if p.name not in map(spec_name, specs)]

@@ -79,10 +79,8 @@ def _unsafe_cuda(chosen: Judged, situation: Situation) -> Version | None:
 
 
 def _why_cpu(situation: Situation) -> str:
-    if others := other_gpus_text(situation.machines, situation.matrix):
-        found = f"This is the CPU build. {others}"
-    else:
-        found = "There is no NVIDIA GPU, so this is the CPU build."
+    others = other_gpus_text(situation.machines, situation.matrix)
+    found = others or "There is no NVIDIA GPU, so this is the CPU build."
     return f"{found} To plan for another machine, add --gpu NAME, --machine FILE or --on."
 
 

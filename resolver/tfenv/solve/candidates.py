@@ -1,6 +1,7 @@
 """The candidates that one release offers, best first."""
 
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
 
 from packaging.version import Version
 
@@ -55,18 +56,29 @@ def pythons_of(release: Release, build: Build, situation: Situation) -> list[Ver
 def offered_builds(
     release: Release, build: Build, python: Version, situation: Situation
 ) -> list[str] | None:
-    """The channels' build strings that match. None until the channels have been read."""
-    origin, offered = build.conda, situation.known.offered
-    if origin is None or offered is None:
+    """The channels' build strings that may serve, best first. None until they have been read."""
+    origin, known = build.conda, situation.known
+    if origin is None or known.offered is None:
         return None
-    start = origin.pattern_for(python).removesuffix("*")
-    return [
-        package.build
-        for package in offered
-        if package.version == str(release.version)
-        and package.build.startswith(start)
-        and package.build_number >= origin.first_build_number
-    ]
+    start, ranks = origin.pattern_for(python).removesuffix("*"), {}
+    for package in known.offered:
+        level, number = origin.level_and_number(package.build_number)
+        if (
+            package.version == str(release.version)
+            and package.build.startswith(start)
+            and number >= origin.first_build_number
+            and level <= situation.cpu_level
+        ):
+            ranks[package.build] = package.build == known.conda_build, number, level
+    failed = unsolved_builds(release, situation)
+    usable = [name for name in ranks if not any(fnmatchcase(name, each) for each in failed)]
+    return sorted(usable, key=ranks.__getitem__, reverse=True)
+
+
+def unsolved_builds(release: Release, situation: Situation) -> list[str]:
+    """Build strings, or patterns for them."""
+    start = f"tensorflow={release.version}="
+    return [text.removeprefix(start) for text in situation.known.unsolved if text.startswith(start)]
 
 
 def _suitable_builds(release: Release, situation: Situation) -> Iterator[Build]:
@@ -120,8 +132,9 @@ def _conda_build(
         return None
     exact = build.conda.exact.get((release.version, python))
     offered = offered_builds(release, build, python, situation)
-    return (
-        exact
-        if exact and (offered is None or exact in offered)
-        else build.conda.pattern_for(python)
-    )
+    if exact and (offered is None or exact in offered):
+        return exact
+    # A pattern cannot keep conda from the builds before the first good one.
+    if offered and build.conda.first_build_number:
+        return offered[0]
+    return build.conda.pattern_for(python)

@@ -103,6 +103,9 @@ def launch(case: GpuCase) -> Findings:
     """What was seen when this build started kernels. Missing code has a rule of its own."""
     if case.has_code and (error := case.build.error_on(case.capability)):
         yield "reject", f"TensorFlow {case.release} stops with an error on {case.gpu}: {error}."
+    elif case.capability in case.build.xla_errors:
+        fails = f"In TensorFlow {case.release}, XLA cannot multiply matrices on {case.gpu}"
+        yield "risk", f"{fails}. Models work only without jit_compile=True."
 
 
 def ptxas(case: GpuCase) -> Findings:

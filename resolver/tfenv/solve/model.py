@@ -26,14 +26,17 @@ class Remark(NamedTuple):
 class Known(NamedTuple):
     """What an earlier lock chose, and what was found out since the request was made.
 
-    ``offered`` are the channels' builds, and ``installed`` the Pythons on this machine.
+    ``offered`` are the channels' builds, and ``unsolved`` the requirements for them that conda
+    could not solve. ``installed`` are the Pythons on this machine.
     ``ceiling`` and ``implied`` are what the added packages require in their turn, and
     ``wheel_pythons`` pairs some of them with the Pythons that they have wheels for.
     """
 
     release: Version | None = None
     python: Version | None = None
+    conda_build: str | None = None
     offered: tuple[CondaPackage, ...] | None = None
+    unsolved: tuple[str, ...] = ()
     installed: tuple[Version, ...] | None = None
     surveyed: bool = False
     ceiling: tuple[Version, str] | None = None
@@ -58,6 +61,10 @@ class Situation(NamedTuple):
     @property
     def oldest_glibc(self) -> Version | None:
         return min((machine.glibc for machine in self.machines if machine.glibc), default=None)
+
+    @property
+    def cpu_level(self) -> int:
+        return min(machine.usable_cpu_level for machine in self.machines)
 
     def wanted(self, python: Version) -> Mapping[str, Wanted]:
         needs = self.wish.needs + self.known.implied

@@ -1,11 +1,12 @@
 """Rules about the system, the Python, the channels and the added packages."""
 
+import fnmatch
 from collections.abc import Iterator
 
 from tfenv.matrix.model import is_known_as, is_unconfirmed
 from tfenv.matrix.spans import span_text
 from tfenv.requirements import CONDA
-from tfenv.solve.candidates import offered_builds, pythons_of
+from tfenv.solve.candidates import offered_builds, pythons_of, unsolved_builds
 from tfenv.solve.companions import fit_packages, has_keras_3
 from tfenv.solve.model import Candidate, Level, Situation
 from tfenv.values import either
@@ -43,9 +44,15 @@ def avx(candidate: Candidate, situation: Situation) -> Findings:
 
 def published(candidate: Candidate, situation: Situation) -> Findings:
     release = candidate.release
-    if offered_builds(release, candidate.build, candidate.python, situation) == []:
-        where = either(situation.wish.channels)
-        see = f"`tfenv matrix builds {release.version}` lists what there is"
+    if offered_builds(release, candidate.build, candidate.python, situation) != []:
+        return
+    where = either(situation.wish.channels)
+    see = f"`tfenv matrix builds {release.version}` lists what there is"
+    failed = unsolved_builds(release, situation)
+    if fnmatch.filter(failed, str(candidate.conda_build)):
+        depends = f"What {candidate.requirement} depends on"
+        yield "reject", f"{depends} cannot be had from {where}; {see}."
+    else:
         yield "reject", f"There is no {candidate.requirement} in {where}; {see}."
 
 

@@ -118,7 +118,7 @@ def check_cuda_build(exam: Examination) -> Check:
         detail = "this is a CPU build, on a machine with a GPU"
         return Check(name, "failed", detail, remedy, code="cpu-build-installed")
     if others := other_gpus_text([exam.machine], exam.matrix):
-        return Check(name, "skipped", f"a CPU build. {others}")
+        return Check(name, "skipped", others)
     return Check(name, "skipped", "a CPU build, on a machine with no NVIDIA GPU")
 
 

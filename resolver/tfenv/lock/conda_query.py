@@ -1,0 +1,35 @@
+"""What a plan asks of conda's solver."""
+
+import re
+from collections.abc import Sequence
+
+from tfenv.engines.conda import CondaQuery, virtual_system
+from tfenv.solve.plan import Plan
+from tfenv.solve.ranking import USUAL_GLIBC
+
+_CEILING = re.compile(r"[a-z-]+<[0-9.]+")
+
+
+def conda_query(plan: Plan, specs: Sequence[str]) -> CondaQuery:
+    return CondaQuery(
+        specs=specs,
+        channels=plan.channels,
+        subdir=str(plan.situation.platform),
+        virtual=_virtual_packages(plan),
+        # The wheels will insist on these, and knowing it now saves a second solve.
+        ceilings=[text for text in plan.limits("cap") if _CEILING.fullmatch(text)],
+    )
+
+
+def _virtual_packages(plan: Plan) -> dict[str, str]:
+    """The planned machine as conda sees it. Nothing comes from the host."""
+    situation, cuda = plan.situation, plan.candidate.cuda
+    glibc = situation.oldest_glibc and min(situation.oldest_glibc, USUAL_GLIBC)
+    virtual = virtual_system(situation.platform, glibc, situation.cpu_level)
+    if cuda and "driver" in situation.wish.ignore_rules:
+        return {**virtual, "__cuda": str(cuda.cuda)}
+    drivers = [(m.driver, m.platform.driver_family) for m in situation.machines if m.driver]
+    if cuda and drivers:
+        supported = (situation.matrix.drivers.newest_cuda(*driver) for driver in drivers)
+        virtual["__cuda"] = str(min(supported))
+    return virtual
