@@ -180,3 +180,12 @@ def test_a_driver_branch_spans_several_numbers_on_windows(tfenv, card, driver, i
 def test_cuda_10_gets_a_ptxas_where_the_driver_can_load_its_code(plan, driver, has_ptxas):
     pip = plan(f"--gpu V100 --driver {driver} --tf 1.15")["pip"]
     assert any("nvcc" in requirement for requirement in pip) == has_ptxas
+
+
+@pytest.mark.parametrize(
+    ("platform", "card", "wheel"),
+    [("win-64", "5090", "cu12"), ("win-64", "4090", "cu11"), ("linux-64", "5090", "cu11")],
+)
+def test_only_on_windows_ptxas_must_know_the_card(tfenv, platform, card, wheel):
+    plan = tfenv("plan", "--platform", platform, "--gpu", card, "--tf", "2.10", "--json").json
+    assert [text.split("==")[0][-4:] for text in plan["pip"] if "nvcc" in text] == [wheel]

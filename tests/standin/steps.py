@@ -49,7 +49,7 @@ steps = {
     "generated": (lambda x: x + x,) * 2,
     "libraries": (network, network),
 }
-if RELEASE >= (2, 8):  # Earlier releases have no GPU kernel for it.
+if RELEASE >= (2, 9):  # Earlier releases have no GPU kernel for it.
     steps["first use"] = (lambda x: tf.math.floormod(x + 3, x),) * 2
 if RELEASE >= (1, 14):
     steps["xla"] = with_xla(formula), formula

@@ -42,12 +42,7 @@ AS_USER = (
 
 def locked_environment(bottle: Bottle, project: Path) -> Iterator[Outcome]:
     """Locked on Linux, and run with no activation beside leftovers of other installs."""
-    options = Options(name="gpu", platform="win-64", gpus=[CARD], driver=DRIVER, tf=RELEASE)
-    locked = lock_environment(options, project, upgrade=True)
-    section, prefix = locked.section("win-64"), project / "gpu"
-    unpack(
-        prefix, section.conda, section.pip, {n: (locked.folder / n).as_uri() for n in locked.wheels}
-    )
+    prefix = _unpack_locked("gpu", CARD, DRIVER, project)
     stale = bottle.drive / "CUDA/v12.1/bin"
     stale.mkdir(parents=True, exist_ok=True)
     for name in ("cudart64_110.dll", "cudnn64_8.dll", "ptxas.exe"):
@@ -111,25 +106,35 @@ def tfenv_itself(bottle: Bottle, project: Path) -> Iterator[Outcome]:
 def launching(bottle: Bottle, project: Path) -> Iterator[Outcome]:
     """Last, since it replaces the environment's CUDA runtime. The user's folder is not ASCII."""
     prefix = project / "gpu"
-    python, verify = (
-        prefix / "python.exe",
-        [bottle.drive / "tool/python.exe", "-m", "tfenv", "verify"],
-    )
+    python, tool = prefix / "python.exe", bottle.drive / "tool/python.exe"
     finished = bottle.run([python, "-c", CUPTI_BY_NAME])
     yield "CUPTI loads by TensorFlow's name for it", not finished.returncode, _tail(finished.stderr)
     add_device(bottle, prefix)
     (project / "temp").mkdir(exist_ok=True)
     temporary = bottle.windows_path(project / "temp")
     for name, script in (("with", STEPS), ("without", _without_short_names(project))):
-        finished = bottle.run([python, "-c", AS_USER, temporary, script])
+        # From drive C:, where XLA cannot come upon this machine's /usr/local/cuda.
+        finished = bottle.run([python, "-c", AS_USER, temporary, script], project)
         launched = b"all steps launched" in finished.stdout and b"with cubin" in finished.stderr
         yield f"it compiles and launches, {name} short names", launched, _tail(finished.stderr)
+    prefix = _unpack_locked("rtx50", "RTX 5090", "581.57", project)
+    add_device(bottle, prefix)
     rtx_50 = {"STANDIN_GPUS": "NVIDIA GeForce RTX 5090|12.0|4096", "STANDIN_DRIVER": "581.57"}
     rtx_50["STANDIN_CUDA"] = "13.0"
-    finished = bottle.run([*verify, bottle.windows_path(prefix), "--json"], project, rtx_50)
+    verify = ["-m", "tfenv", "verify", bottle.windows_path(prefix), "--json"]
+    finished = bottle.run([tool, *verify], project, rtx_50)
     checks = json.loads(finished.stdout).get("checks", ())
     codes = {check["code"] for check in checks if check["status"] == "failed"}
     yield "on an RTX 50, verify fails only on numbers", codes == {WRONG_NUMBERS}, str(checks)
+
+
+def _unpack_locked(name: str, card: str, driver: str, project: Path) -> Path:
+    options = Options(name=name, platform="win-64", gpus=[card], driver=driver, tf=RELEASE)
+    locked = lock_environment(options, project, upgrade=True)
+    section, prefix = locked.section("win-64"), project / name
+    addresses = {file: (locked.folder / file).as_uri() for file in locked.wheels}
+    unpack(prefix, section.conda, section.pip, addresses)
+    return prefix
 
 
 def _without_short_names(project: Path) -> Path:

@@ -3,7 +3,7 @@
 import re
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from packaging.utils import parse_wheel_filename
@@ -15,7 +15,7 @@ from tfenv.errors import BadInput, OperationFailed
 from tfenv.machine.model import Machine
 from tfenv.matrix.model import Matrix
 from tfenv.request.wish import Wish
-from tfenv.requirements import Need
+from tfenv.requirements import Need, package_name
 from tfenv.solve.candidates import candidates_of
 from tfenv.solve.model import Known
 from tfenv.solve.ranking import situation_for
@@ -50,19 +50,22 @@ def objections(section: Section, wish: Wish, machine: Machine, matrix: Matrix) -
     situation = situation_for(matrix, wish, (machine,))._replace(
         known=Known(implied=tuple(implied))
     )
-    locks_ptxas = any("nvcc" in package.name for package in section.pip)
     for candidate in candidates_of(release, situation):
         libraries = candidate.cuda
         if not libraries or candidate.build.source != section.source:
             continue
         pairs = (section.cuda, libraries.cuda), (section.cudnn, libraries.cudnn)
         is_same_cuda = all(f"{locked}.".startswith(f"{known}.") for locked, known in pairs)
-        # Sets for CUDA 10 differ only in whether they bring a later ptxas.
-        has_later_ptxas = libraries.ptxas and libraries.ptxas.major > libraries.cuda.major
-        if is_same_cuda and (locks_ptxas or not has_later_ptxas):
+        # Some sets differ only in their ptxas.
+        pins = (pin for member in libraries.members for pin in member.pip)
+        if is_same_cuda and _ptxas_wheels(pins) == _ptxas_wheels(section.pip_requirements):
             rejections = [r for r in apply_rules(candidate, situation) if r.level == "reject"]
             return [*found, *(r.message for r in rejections if r.code in (*GPU_RULES, "avx"))]
     return found
+
+
+def _ptxas_wheels(requirements: Iterable[str]) -> set[str]:
+    return {package_name(text) for text in requirements if text.startswith("nvidia-cuda-nvcc")}
 
 
 def require_short_path(prefix: Path, name: str, matrix: Matrix) -> None:

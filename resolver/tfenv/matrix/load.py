@@ -112,14 +112,16 @@ def _read_vendor(files: MatrixFiles, row: Table) -> OtherVendor:
 
 def _read_compilers(files: MatrixFiles) -> tuple[Compiler, ...]:
     """Each entry states only what changed since the one before."""
-    compilers, last = [], Compiler(version("0"), (), False, False, False)
+    compilers, last = [], Compiler(version("0"), (), False, False, (), False)
     for row in files.open("cuda_builds.toml").tables("compilers"):
         files.evidence(row)
+        platforms = row.each("never_falls_back_on", Platform)
         last = Compiler(
             first=row.get("from", version),
             roots=(*last.roots, *row.each("more_roots", str)),
             needs_ptxas=row.flag("needs_ptxas", last.needs_ptxas),
             falls_back_to_driver=row.flag("falls_back_to_driver", last.falls_back_to_driver),
+            never_falls_back_on=platforms or last.never_falls_back_on,
             has_first_use_kernels=row.flag("first_use_kernels", last.has_first_use_kernels),
         )
         compilers.append(last)

@@ -112,6 +112,7 @@ class Compiler(NamedTuple):
     roots: tuple[str, ...]
     needs_ptxas: bool
     falls_back_to_driver: bool
+    never_falls_back_on: tuple[Platform, ...]
     has_first_use_kernels: bool
 
 

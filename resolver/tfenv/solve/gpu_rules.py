@@ -118,7 +118,8 @@ def ptxas(case: GpuCase) -> Findings:
         return
     is_too_old = architecture and version < architecture.first_cuda
     is_explained = not case.has_code or case.build.error_on(case.capability)
-    if is_too_old and not compiler.falls_back_to_driver and not is_explained:
+    falls_back = compiler.falls_back_to_driver and case.platform not in compiler.never_falls_back_on
+    if is_too_old and not falls_back and not is_explained:
         yield "reject", f"{name} compiles with ptxas {version}, which does not know {case.gpu}."
 
 
