@@ -61,3 +61,19 @@ def test_a_build_that_links_the_driver_is_untested_without_one(verify_module):
     outcome = verify_module(source)
     assert (outcome.status, outcome.json["verdict"]) == (0, "untested")
     assert verify_module(source, "--require-gpu").status == 1
+
+
+@pytest.mark.parametrize(("aborts", "starts", "cause"), [(2, 3, "the real end"), (9, 4, "LLVM")])
+def test_an_abort_by_chance_is_tried_again(verify_module, tmp_path, aborts, starts, cause):
+    source = f"""
+import os
+with open({str(tmp_path / "starts")!r}, "a") as file:
+    file.write(".")
+    if file.tell() > {aborts}:
+        raise ImportError("the real end")
+print("LLVM ERROR: IMAGE_REL_AMD64_ADDR32NB relocation requires an ordered section layout")
+os.abort()
+"""
+    report = verify_module(source).json
+    assert cause in report["cause"]
+    assert len((tmp_path / "starts").read_text()) == starts

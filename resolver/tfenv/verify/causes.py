@@ -18,7 +18,7 @@ _SAYS_BUSY = re.compile(
 )
 # A round figure for a context with the kernels of cuBLAS and cuDNN loaded.
 _ROOM_TO_START_MIB = 1024
-_ERROR_LINE = re.compile(r"(^|: )[EF]\d{0,4} |Error\b|error:|Could not|Check failed")
+_ERROR_LINE = re.compile(r"(^|: )[EF]\d{0,4} |Error\b|error:|LLVM ERROR|Could not|Check failed")
 
 
 def failed_with(name: str, detail: str, code: str, matrix: Matrix) -> Check:

@@ -23,6 +23,8 @@ _READ_WORKLOAD = "import json, sys; exec(json.loads(sys.stdin.readline()))"
 # ssh hides which signal killed a program. A shell that outlives it tells, as 128 plus its number.
 _UNDER_A_SHELL = ("sh", "-c", '"$@"; exit', "sh")
 _SECONDS_BEFORE_SLOW = 20.0
+# On Windows LLVM aborts by chance, depending on where the system placed its memory.
+_ABORT_BY_CHANCE, _MOST_TRIES = "relocation requires an ordered section layout", 4
 
 
 class WorkloadError(Exception):
@@ -81,6 +83,15 @@ class Session:
         return output
 
     def call(self, function: str, **arguments: object) -> dict[str, Any]:
+        for _ in range(_MOST_TRIES - 1):
+            try:
+                return self._call_once(function, arguments)
+            except WorkloadError as error:
+                if not any(_ABORT_BY_CHANCE in line for line in error.log):
+                    raise
+        return self._call_once(function, arguments)
+
+    def _call_once(self, function: str, arguments: Mapping[str, object]) -> dict[str, Any]:
         if function != "load_tensorflow" and not (self._process and self._has_imported):
             self.call("load_tensorflow")
         result = self._ask(function, arguments)
