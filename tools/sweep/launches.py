@@ -24,7 +24,8 @@ WITH_DEVICE = ROOT / "tests/standin/with-device"
 _KEPLER_DRIVER, _OTHER_DRIVER = ("470.256.02", "11.4"), ("580.95.05", "13.0")
 _TFENV = (sys.executable, "-m", "tfenv")
 _ERROR = re.compile(
-    r"(?m)^(?:LLVM ERROR: |.*?\bF(?:\d{4})? .*?\] |[\w.]*(?:Error|Exception): |.*? RAW: .*?: )(.+)"
+    r"(?m)^(?:LLVM ERROR: |.*?\bF(?:\d{4})? .*?\] |[\w.]*(?:Error|Exception): |.*? RAW: .*?: "
+    r"| +\(0\) [\w ]+: )(.+)"
 )
 
 
