@@ -16,7 +16,7 @@ dependencies:
   - absl-py==2.5.1
   - astunparse==1.6.3
   - certifi==2026.10.19.post1
-  - cffi==2.1.1
+  - cffi==2.1.0
   - charset-normalizer==3.5.3
   - cryptography==51.0.1
   - flatbuffers==26.12.11
@@ -25,14 +25,14 @@ dependencies:
   - google-auth-oauthlib==0.4.6
   - google-pasta==0.2.0
   - grpcio==1.86.1
-  - h5py==3.16.0
+  - h5py==3.15.1
   - idna==3.22
   - keras==2.10.0
   - keras-preprocessing==1.1.2
-  - libclang==18.1.1
+  - libclang==17.0.6
   - markdown==3.10.3
   - markupsafe==3.0.4
-  - numpy==1.26.4
+  - numpy==1.26.3
   - nvidia-cublas-cu11==11.11.3.6
   - nvidia-cuda-cupti-cu11==11.8.87
   - nvidia-cuda-nvcc-cu11==11.8.89
@@ -63,5 +63,5 @@ dependencies:
   - urllib3==2.8.1
   - werkzeug==3.1.9
   - wrapt==2.5.2
-  - ./tfenv_startup-1+e384f179.x-py3-none-any.whl
-# tfenv-digest: d3689a85fe015243
+  - ./tfenv_startup-1+40648bd3.x-py3-none-any.whl
+# tfenv-digest: 62b40148b6db36c4

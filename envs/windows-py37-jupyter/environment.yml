@@ -74,7 +74,7 @@ dependencies:
   - jupyterlab-widgets==3.0.17
   - keras==2.10.0
   - keras-preprocessing==1.1.2
-  - libclang==18.1.1
+  - libclang==17.0.6
   - markdown==3.4.4
   - markupsafe==2.1.5
   - matplotlib-inline==0.1.6
@@ -156,5 +156,5 @@ dependencies:
   - y-py==0.6.2
   - ypy-websocket==0.8.4
   - zipp==3.15.0
-  - ./tfenv_startup-1+e384f179.x-py3-none-any.whl
-# tfenv-digest: d5c644f1c3809133
+  - ./tfenv_startup-1+40648bd3.x-py3-none-any.whl
+# tfenv-digest: 9f98061e8525961a

@@ -19,7 +19,7 @@ dependencies:
   - gast==0.7.0
   - google-pasta==0.2.0
   - grpcio==1.86.1
-  - h5py==3.14.0
+  - h5py==3.13.0
   - idna==3.22
   - keras==3.16.0
   - libclang==18.1.1
@@ -42,7 +42,7 @@ dependencies:
   - nvidia-nvjitlink-cu12==12.9.86
   - nvidia-nvshmem-cu12==3.2.5
   - opt-einsum==3.4.0
-  - optree==0.20.0
+  - optree==0.19.1
   - protobuf==7.37.1
   - pygments==2.21.1
   - requests==2.34.2
@@ -53,5 +53,5 @@ dependencies:
   - typing-extensions==4.16.0
   - urllib3==2.8.1
   - wrapt==2.5.2
-  - ./tfenv_startup-1+24a01f7e.x-py3-none-any.whl
-# tfenv-digest: 0810d89bb83edff1
+  - ./tfenv_startup-1+3493b47e.x-py3-none-any.whl
+# tfenv-digest: df4c7a9dc4f2dffd
