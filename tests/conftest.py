@@ -2,6 +2,7 @@ import contextlib
 import io
 import json
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -22,6 +23,9 @@ from tfenv.values import Platform
 
 ROOT, ORIGINAL = Path(__file__).parents[1], dict(os.environ)
 ENGINES = os.environ.get("TFENV_TEST_ENGINES")
+
+# A background job ignores SIGINT, and so would the children that tests send it to.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile(
     "seeded",
