@@ -1,0 +1,1 @@
+"""Recording what tfenv prints and writes, to compare two versions of it."""
