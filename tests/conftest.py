@@ -14,12 +14,12 @@ from packaging.version import Version
 
 from tests.support import standin
 from tests.support.registry import PYTHON, Registry
+from tfenv.base.values import Platform
 from tfenv.cli.app import run
+from tfenv.commands import plan as planning
 from tfenv.machine.model import Machine
 from tfenv.matrix.load import shipped_matrix
-from tfenv.operations import planning
-from tfenv.request import gather
-from tfenv.values import Platform
+from tfenv.request import machine_flags
 
 ROOT, ORIGINAL = Path(__file__).parents[1], dict(os.environ)
 ENGINES = os.environ.get("TFENV_TEST_ENGINES")
@@ -125,7 +125,7 @@ def project(tmp_path, monkeypatch):
 def tfenv(project, monkeypatch):
     """The command line, in this process, on a machine that has no GPU whatever the host has."""
     bare = Machine(platform=Platform.LINUX, glibc=Version("2.35"), avx=True)
-    monkeypatch.setattr(gather, "local_machine", lambda matrix, answer: bare)
+    monkeypatch.setattr(machine_flags, "local_machine", lambda matrix, answer: bare)
     monkeypatch.setattr(planning, "ask_driver", lambda meanwhile: None)
     return run_tfenv
 

@@ -7,9 +7,10 @@ import shlex
 import pytest
 
 from tfenv import Options, plan_environment
-from tfenv.envfiles.lockfile import read_lock
-from tfenv.envfiles.wheels import startup_wheel
-from tfenv.operations.planning import inputs_at, make_plan
+from tfenv.commands.context import Context
+from tfenv.commands.plan import make_plan
+from tfenv.lock.generated_wheels import startup_wheel
+from tfenv.lock.lockfile import read_lock
 from tools.examples import EXAMPLES, PAGES, ROOT, with_fresh_output
 from tools.sweep.__main__ import RESULTS, all_trials
 from tools.sweep.record import generated_files
@@ -24,13 +25,13 @@ def blocks(page, language):
 def test_an_example_is_current(tfenv, monkeypatch, name):
     monkeypatch.chdir(ROOT)
     assert tfenv("lock", name, "--check", *shlex.split(EXAMPLES[name])).status == 0
-    plan = make_plan(Options(name=name), inputs_at(ROOT), known={})
+    plan = make_plan(Context(Options(name=name), ROOT), lock=None)
     (section,) = read_lock(ROOT / "envs" / name / "tfenv.lock").sections.values()
     assert (list(section.pip_requirements), list(section.conda_specs[: len(plan.conda)])) == (
         plan.pip,
         plan.conda,
     )
-    assert startup_wheel(plan.candidate.libraries).package in section.pip
+    assert startup_wheel(plan.candidate.libraries, plan.target.matrix.layout).package in section.pip
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -69,7 +70,7 @@ def test_the_troubleshooting_page_is_current():
 def test_the_manual_s_files_and_code_work(project):
     (project / "envs/a").mkdir(parents=True)
     (project / "envs/a/tfenv.toml").write_text(blocks("files.md", "toml")[0])
-    assert [plan.situation.accelerator for plan in plan_environment().platforms] == [
+    assert [plan.target.accelerator for plan in plan_environment().platforms] == [
         "cuda",
         "metal",
     ]

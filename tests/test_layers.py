@@ -1,52 +1,58 @@
 import ast
+import re
 from pathlib import Path
+
+import pytest
 
 import tfenv
 
 PACKAGE = Path(tfenv.__file__).parent
-# A part imports only from itself and from those before it.
-ORDER = [
-    *(
-        "errors",
-        "values",
-        "textfiles",
-        "tables",
-        "progress",
-        "processes",
-        "packages",
-        "requirements",
-        "installed",
-        "probes",
-        "userfolders",
-    ),
-    *(
-        "matrix",
-        "sources",
-        "published",
-        "machine",
-        "cluster",
-        "findings",
-        "projects",
-        "request",
-        "solve",
-        "engines",
-        "envfiles",
-    ),
-    *("lock", "install", "verify", "diagnose", "repair", "operations", "cli"),
+# A part imports only from itself and from the rows below it, as docs/architecture.md says.
+LAYERS = [
+    "cli",
+    "commands",
+    "doctor",
+    "verify install export",
+    "lock",
+    "solve",
+    "request",
+    "importer engines",
+    "machine prefix faults",
+    "matrix",
+    "sources",
+    "base probes",
 ]
+LEVELS = {part: level for level, row in enumerate(LAYERS) for part in row.split()}
 
 
 def imports(path):
+    """The modules of tfenv that a file imports."""
     for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
         if isinstance(node, ast.ImportFrom) and node.module.startswith("tfenv."):
-            yield node.module.split(".")[1]
+            yield node.module.removeprefix("tfenv.")
 
 
-def test_imports_point_down():
-    for path in PACKAGE.rglob("*.py"):
-        part = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
-        if not part.startswith("__"):
-            assert all(ORDER.index(used) <= ORDER.index(part) for used in imports(path)), path
+def files_of(part):
+    return (PACKAGE / part).rglob("*.py")
+
+
+def test_every_part_has_its_row_here_and_in_the_manual():
+    assert {path.parent.name for path in PACKAGE.glob("*/__init__.py")} == set(LEVELS)
+    page = (Path(__file__).parents[1] / "docs/architecture.md").read_text()
+    rows = re.findall(r"(?m)^\| ((?:`[a-z]+`(?:, )?)+) \|", page)
+    assert [re.sub("[`,]", "", row) for row in rows] == LAYERS
+
+
+@pytest.mark.parametrize("part", LEVELS)
+def test_imports_point_down(part):
+    for path in files_of(part):
+        used = {module.split(".")[0] for module in imports(path)} - {part}
+        assert [other for other in used if LEVELS[other] <= LEVELS[part]] == [], path
+
+
+@pytest.mark.parametrize("part", sorted(LEVELS.keys() - {"cli", "commands", "request"}))
+def test_no_step_sees_the_flags(part):
+    assert [path for path in files_of(part) if "request.options" in imports(path)] == []
 
 
 def test_probes_stand_alone_and_parse_as_python_3_6():

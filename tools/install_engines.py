@@ -3,10 +3,10 @@
 import sys
 from pathlib import Path
 
+from tfenv.base.progress import SILENT
+from tfenv.commands.context import Context
 from tfenv.engines.choice import Engines
 from tfenv.engines.conda import CondaQuery
-from tfenv.operations.planning import inputs_at
-from tfenv.progress import SILENT
 from tfenv.request.options import Options
 
 SPECS = ["conda", "conda-libmamba-solver", "mamba", "micromamba", "actionlint"]
@@ -14,7 +14,7 @@ LINUX = {"__unix": "0", "__linux": "5", "__glibc": "2.28"}
 
 
 def rattler() -> Engines:
-    return Engines("rattler", inputs_at(".").sources(Options()), SILENT)
+    return Context(Options(engine="rattler")).engines()
 
 
 def install_from_conda_forge(specs: list[str], prefix: Path) -> None:

@@ -3,7 +3,7 @@
 import re
 import textwrap
 
-from tfenv.findings.catalogue import Fault, load_catalogue
+from tfenv.faults.catalogue import Fault, load_catalogue
 from tfenv.matrix.load import shipped_matrix
 
 _HEAD = """\

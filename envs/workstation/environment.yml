@@ -53,5 +53,5 @@ dependencies:
   - typing-extensions==4.16.0
   - urllib3==2.8.1
   - wrapt==2.5.2
-  - ./tfenv_startup-1+3493b47e.x-py3-none-any.whl
-# tfenv-digest: df4c7a9dc4f2dffd
+  - ./tfenv_startup-1+ea8f4e7d.x-py3-none-any.whl
+# tfenv-digest: 97af2ed2868aeebe

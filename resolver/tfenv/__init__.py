@@ -7,13 +7,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from tfenv.errors import TfenvError
-    from tfenv.operations.creating import create_environment
-    from tfenv.operations.doctoring import diagnose_environment
-    from tfenv.operations.explaining import explain_log
-    from tfenv.operations.locking import lock_environment
-    from tfenv.operations.planning import inspect_machine, plan_environment
-    from tfenv.operations.verifying import verify_environment
+    from tfenv.base.errors import TfenvError
+    from tfenv.commands.create import create_environment
+    from tfenv.commands.doctor import diagnose_environment
+    from tfenv.commands.explain import explain_log
+    from tfenv.commands.inspect import inspect_machine
+    from tfenv.commands.lock import lock_environment
+    from tfenv.commands.plan import plan_environment
+    from tfenv.commands.verify import verify_environment
     from tfenv.request.options import Options
 
 __version__ = "0.1.0"
@@ -31,14 +32,14 @@ __all__ = [
 
 _HOMES = {
     "Options": "request.options",
-    "TfenvError": "errors",
-    "create_environment": "operations.creating",
-    "diagnose_environment": "operations.doctoring",
-    "explain_log": "operations.explaining",
-    "inspect_machine": "operations.planning",
-    "lock_environment": "operations.locking",
-    "plan_environment": "operations.planning",
-    "verify_environment": "operations.verifying",
+    "TfenvError": "base.errors",
+    "create_environment": "commands.create",
+    "diagnose_environment": "commands.doctor",
+    "explain_log": "commands.explain",
+    "inspect_machine": "commands.inspect",
+    "lock_environment": "commands.lock",
+    "plan_environment": "commands.plan",
+    "verify_environment": "commands.verify",
 }
 
 

@@ -1,4 +1,3 @@
-import json
 import os
 import shlex
 import subprocess
@@ -9,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tfenv as package
-from tfenv.request.options import shell_word
+from tfenv.base.values import shell_word
 
 NO_SOCKETS = """
 import sys
@@ -173,9 +172,3 @@ def test_a_narrow_console_does_not_crash_it(project, encoding):
 @given(st.text(st.characters(codec="utf-8", exclude_characters="\0"), max_size=8))
 def test_offered_words_reach_the_program_unchanged(word):
     assert shlex.split(shell_word(word)) == [word]
-
-
-def test_the_public_api(project):
-    assert all(callable(getattr(package, name)) for name in package.__all__)
-    plan = package.plan_environment(package.Options(gpus=["T4"], tf="2.10"))
-    assert json.loads(json.dumps(plan.to_json()))["tensorflow"] == "2.10.1"

@@ -8,18 +8,18 @@ import pytest
 
 from tests.support.files import imports, pins
 from tests.support.registry import PYTHON
-from tfenv import Options, TfenvError
+from tfenv import TfenvError
+from tfenv.base.progress import SILENT
+from tfenv.commands.context import Context
 from tfenv.engines.choice import Engines
 from tfenv.engines.conda import CondaQuery
-from tfenv.operations.planning import inputs_at
-from tfenv.progress import SILENT
 
 LINUX = {"__unix": "0", "__linux": "5", "__glibc": "2.28"}
 
 
 @pytest.fixture
 def conda(engine, project):
-    return Engines(engine, inputs_at(".").sources(Options()), SILENT).solver
+    return Engines(engine, Context().sources(), SILENT).solver
 
 
 def solve(conda, *specs, subdir="linux-64", preferred=(), **virtual):
@@ -28,7 +28,7 @@ def solve(conda, *specs, subdir="linux-64", preferred=(), **virtual):
 
 def test_every_engine_gives_the_same_records(conda, registry):
     registry.add_conda("data", "1.0", depends=["python"], subdir="noarch")
-    expected = Engines("rattler", inputs_at(".").sources(Options()), SILENT).solver
+    expected = Engines("rattler", Context().sources(), SILENT).solver
     assert solve(conda, "data", "pip") == solve(expected, "data", "pip")
     assert [(p.version, p.subdir) for p in conda.search("data", ["conda-forge"], "linux-64")] == [
         ("1.0", "noarch")
@@ -57,7 +57,7 @@ def test_rattler_keeps_a_dependency_under_its_ceiling_and_adds_nothing_for_one(p
     registry.add_conda("tool", "1.0", depends=["part"])
     for name, version in (("part", "1.0"), ("part", "2.0"), ("other", "1.0")):
         registry.add_conda(name, version)
-    rattler = Engines("rattler", inputs_at(".").sources(Options()), SILENT).solver
+    rattler = Engines("rattler", Context().sources(), SILENT).solver
     query = CondaQuery(["tool"], ["conda-forge"], "linux-64", LINUX, ceilings=["part<2", "other<2"])
     assert [(p.name, p.version) for p in rattler.solve(query)] == [("part", "1.0"), ("tool", "1.0")]
 
@@ -147,7 +147,7 @@ def test_the_gpu_build_is_picked_among_nine_on_defaults(
         "defaults",
     )
     assert outcome.status == 0, outcome.said
-    assert "Passing over pkgs/r" in outcome.said
+    assert "Skipping pkgs/r" in outcome.said
     assert (
         pins(project, "conda")["tensorflow"]["build"],
         pins(project, "conda")["python"]["channel"],

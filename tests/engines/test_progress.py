@@ -3,7 +3,7 @@ import time
 
 from tests.support.registry import PYTHON
 from tfenv import Options, create_environment
-from tfenv.progress import Progress
+from tfenv.base.progress import Progress
 
 
 def parts_seen(registry, path, **options):

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tfenv.errors import BadInput
+from tfenv.base.errors import BadInput
 from tfenv.machine.gpu_names import find_models, parse_gpu
 
 

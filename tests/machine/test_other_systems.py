@@ -6,10 +6,10 @@ from pathlib import PureWindowsPath
 import pytest
 
 from tfenv import TfenvError
+from tfenv.base.processes import Finished
 from tfenv.cli.activation import windows_activations
 from tfenv.install import preflight
 from tfenv.machine import host
-from tfenv.processes import Finished
 
 
 @pytest.mark.parametrize(

@@ -1,16 +1,18 @@
 """WSL2 keeps its driver in /usr/lib/wsl/lib. Here the stand-in lies there, in a private mount."""
 
+import io
 import json
 import os
 import shutil
 import subprocess
 import sys
+import zipfile
 
 import pytest
 
 from tests.support import standin
 from tests.support.needs import require
-from tfenv.probes import probe_path
+from tfenv.lock.generated_wheels import startup_wheel
 
 MOUNT = 'mount -t overlay overlay -o "lowerdir=$0:/usr/lib" /usr/lib && exec "$@"'
 
@@ -41,10 +43,10 @@ def test_inspect_asks_the_windows_driver(in_wsl):
     assert (len(found["gpus"]), found["detected_by"], found["problems"]) == (1, "nvml", [])
 
 
-def test_tensorflow_and_cudnn_get_the_windows_driver_by_either_name(in_wsl, tmp_path):
+def test_tensorflow_and_cudnn_get_the_windows_driver_by_either_name(in_wsl, tmp_path, matrix):
     prefix = tmp_path / "env"
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", prefix], check=True)
-    shutil.copy(probe_path("startup"), tmp_path / "_tfenv_startup.py")
+    zipfile.ZipFile(io.BytesIO(startup_wheel([], matrix.layout).content)).extractall(tmp_path)
     script = (
         "import ctypes, _tfenv_startup as startup; startup.prepare();"
         "print([ctypes.CDLL(name).cuInit(0) for name in ('libcuda.so.1', 'libcuda.so')])"

@@ -3,10 +3,10 @@ import shutil
 import pytest
 from packaging.version import Version
 
-from tfenv.errors import BadInput
+from tfenv.base.errors import BadInput
+from tfenv.base.values import Platform
 from tfenv.matrix.load import load_matrix
 from tfenv.matrix.spans import Spans, span_text
-from tfenv.values import Platform
 
 
 def builds(matrix, release, platform):

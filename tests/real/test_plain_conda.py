@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.registry import PYTHON, Registry, make_wheel
-from tfenv.envfiles.lockfile import read_lock
+from tfenv.lock.lockfile import read_lock
 from tools.examples import ROOT
 
 pytestmark = pytest.mark.real

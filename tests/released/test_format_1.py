@@ -96,8 +96,9 @@ def test_its_repair_is_undone(built, tfenv):
 @pytest.mark.parametrize(("name", "flags"), INTERFACE["flags"].items())
 def test_every_flag_is_still_taken(name, flags):
     command = get_command(_app(name)).commands[name]
-    taken = {flag for each in command.params for flag in (*each.opts, *each.secondary_opts)}
-    assert taken >= set(flags.split())
+    for each in getattr(command, "commands", {name: command}).values():
+        taken = {flag for one in each.params for flag in (*one.opts, *one.secondary_opts)}
+        assert taken >= set(flags.split())
 
 
 @pytest.mark.parametrize(("name", "parameters"), INTERFACE["parameters"].items())

@@ -134,7 +134,7 @@ def test_two_machines_get_what_suits_both(tfenv, project):
 
 
 @pytest.mark.parametrize(
-    ("wish", "spec"),
+    ("python", "spec"),
     [
         ("3.11", "python=3.11"),
         ("3.11.4", "python=3.11.4"),
@@ -142,8 +142,8 @@ def test_two_machines_get_what_suits_both(tfenv, project):
         ("'<3.12'", "python=3.11"),
     ],
 )
-def test_python_wishes(plan, wish, spec):
-    assert plan(f"--python {wish}")["conda"][0] == spec
+def test_python_specs(plan, python, spec):
+    assert plan(f"--python {python}")["conda"][0] == spec
 
 
 @pytest.mark.parametrize(
@@ -152,7 +152,7 @@ def test_python_wishes(plan, wish, spec):
         ("--why-not 2.17", "2.17.1 is rejected. - Rule gpu-code"),
         ("--why-not 2.16", "2.16.2 is the choice"),
         ("--why-not 2.15", "2.16.2 is newer"),
-        ("--why-not 2.16 --tf 2.10", "the wish is TensorFlow 2.10"),
+        ("--why-not 2.16 --tf 2.10", "you asked for TensorFlow 2.10"),
     ],
 )
 def test_why_not(tfenv, flags, answer):

@@ -1,4 +1,4 @@
-"""The solver's promises, over seeded random machines and wishes."""
+"""The solver's promises, over seeded random machines and requests."""
 
 import shlex
 from dataclasses import replace
@@ -8,11 +8,10 @@ from hypothesis import strategies as st
 from packaging.version import Version
 
 from tfenv import Options
+from tfenv.base.values import DriverVersion
+from tfenv.commands.context import Context
 from tfenv.matrix.load import shipped_matrix
-from tfenv.request.gather import Inputs
-from tfenv.request.project import project_at
 from tfenv.solve.solver import Refusal, solve
-from tfenv.values import DriverVersion
 
 MATRIX = shipped_matrix()
 CAPABILITIES = [str(capability) for capability in MATRIX.architectures]
@@ -49,7 +48,7 @@ OPTIONS = st.builds(
 def attempt(options):
     """Without the offers that follow a refusal, which take most of the time."""
     try:
-        return solve(MATRIX, Inputs(project_at("."), MATRIX).request(options))
+        return solve(MATRIX, Context(options).request)
     except Refusal:
         return None
 
@@ -61,7 +60,7 @@ def test_no_plan_breaks_a_rule(project, options):
     assume(plan)
     answer, candidate = plan.to_json(), plan.candidate
     cuda, cudnn, release = (Version(answer[key]) for key in ("cuda", "cudnn", "tensorflow"))
-    driver, on_windows = plan.situation.machines[0].driver, options.platform in ("win-64", "wsl2")
+    driver, on_windows = plan.target.machines[0].driver, options.platform in ("win-64", "wsl2")
     floors = {
         8: (367, 369),
         9: (384, 385),

@@ -83,7 +83,7 @@ def test_a_condarc_from_a_mirror_s_help_page(engine, lock, create, mirror, inden
     write(".condarc", CONDARC.format(site=served.url, indent=indent))
     pip_conf(f"index-url = {served.index_url}")
     said = lock("-c", "conda-forge", "-c", "defaults").said
-    assert "Passing over pkgs/msys2" in said
+    assert "Skipping pkgs/msys2" in said
     assert ("lost their indentation" in said) == (not indent)
     assert imports(create()["prefix"], "numpy_stub")
 
@@ -94,6 +94,14 @@ def test_plan_shows_each_setting_and_offers_to_mirror_pip_too(tfenv, saved):
     path.write_bytes(SAVED_AS[saved]("# 清华\n" + CONDARC.format(site=site, indent="\t")))
     assert sources(tfenv)["conda-forge"] == (f"{site}/anaconda/cloud/conda-forge", str(path))
     assert "To mirror pip too: `tfenv mirrors use tuna`" in tfenv("plan").said
+
+
+def test_pip_config_file_replaces_the_user_s_own_file_as_in_pip(tfenv, tmp_path, monkeypatch):
+    pip_conf("index-url = http://a/")
+    monkeypatch.setenv("PIP_CONFIG_FILE", str(tmp_path / "chosen.conf"))
+    assert sources(tfenv)["PyPI"][0] == "http://a/"
+    (tmp_path / "chosen.conf").write_text("[global]\ntimeout = 5\n")
+    assert sources(tfenv)["PyPI"] == (None, "default")
 
 
 def test_what_wins(tfenv, project, monkeypatch):

@@ -186,7 +186,10 @@ def make_wheel(name, version, requires=(), files=None, tag="py3-none-any"):
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for path, text in members.items():
-            archive.writestr(zipfile.ZipInfo(path), text)
+            entry = zipfile.ZipInfo(path)
+            if "/bin/" in path:
+                entry.external_attr = 0o100755 << 16
+            archive.writestr(entry, text)
     return f"{stem}-{tag}.whl", buffer.getvalue()
 
 

@@ -3,9 +3,9 @@ import hashlib
 
 import pytest
 
-from tfenv import Options, TfenvError
-from tfenv.operations.planning import inputs_at
-from tfenv.progress import SILENT
+from tfenv import TfenvError
+from tfenv.base.progress import SILENT
+from tfenv.commands.context import Context
 from tfenv.verify import dataset
 
 CONTENT = {name: b"\0\0" + name.encode() for name in dataset.SHA256}
@@ -25,7 +25,7 @@ def served(registry, monkeypatch):
 
 
 def find(folder=None):
-    return dataset.find_dataset(folder, inputs_at(".").sources(Options()), SILENT)
+    return dataset.find_dataset(folder, Context().sources(), SILENT)
 
 
 def test_it_is_downloaded_once(served):

@@ -6,11 +6,11 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from tfenv.envfiles.lockfile import read_lock
+from tfenv.base.values import Platform
+from tfenv.importer.knowledge import load_knowledge
+from tfenv.lock.lockfile import read_lock
 from tfenv.matrix.load import shipped_matrix
 from tfenv.matrix.model import Release
-from tfenv.projects.knowledge import load_knowledge
-from tfenv.values import Platform
 from tools.sweep.__main__ import FIRST_GPU_LINE
 from tools.sweep.trial import ROOT, free_disk
 

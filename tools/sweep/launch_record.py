@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from packaging.version import Version
 
+from tfenv.base.values import line_of
 from tfenv.matrix.load import shipped_matrix
-from tfenv.values import line_of
 
 Results = Mapping[str, Mapping[str, Any]]
 _HEADER = """\

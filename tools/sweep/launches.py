@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from tfenv import inspect_machine
-from tfenv.processes import describe_status
+from tfenv.base.processes import describe_status
 from tfenv.verify.report import WRONG_NUMBERS
 from tools.sweep.trial import CARD, DRIVER, ROOT, run_in
 

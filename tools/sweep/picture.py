@@ -5,12 +5,12 @@ from html import escape
 
 from packaging.version import Version
 
+from tfenv.base.values import Platform
 from tfenv.machine.model import Gpu, Machine
 from tfenv.matrix.load import shipped_matrix
-from tfenv.request.wish import Wish
-from tfenv.solve.model import Judged
-from tfenv.solve.ranking import judge, situation_for
-from tfenv.values import Platform
+from tfenv.request.spec import Spec
+from tfenv.solve.model import Evaluation
+from tfenv.solve.ranking import evaluate, target_for
 from tools.sweep.launch_record import Tried
 from tools.sweep.launches import CAPABILITIES
 
@@ -47,12 +47,12 @@ _REFUSED = "launches, but tfenv refuses it by another rule, such as that on CUDA
 _LEFT, _TOP, _WIDTH, _HEIGHT = 104, 44, 58, 20
 
 
-def judged_on(build: Tried, capability: str) -> Judged:
+def judged_on(build: Tried, capability: str) -> Evaluation:
     """What the solver says of this build, for one card with its newest driver."""
     matrix = shipped_matrix()
     machine = Machine(platform=Platform.LINUX, gpus=(Gpu("card", Version(capability)),))
-    situation = situation_for(matrix, Wish(source=build.source), (machine,))
-    return judge(matrix.releases[build.version], situation)
+    target = target_for(matrix, Spec(source=build.source), (machine,))
+    return evaluate(matrix.releases[build.version], target)
 
 
 def picture(builds: list[Tried]) -> str:

@@ -8,9 +8,9 @@ from typing import Any
 
 from packaging.version import Version
 
+from tfenv.base.values import Platform, line_of
 from tfenv.matrix.load import shipped_matrix
 from tfenv.matrix.model import Release
-from tfenv.values import Platform, line_of
 from tools.sweep.launch_record import Results, launches_file, tried_builds
 from tools.sweep.picture import picture
 from tools.sweep.trial import ROOT

@@ -12,8 +12,8 @@ from typing import Any
 from packaging.version import Version
 from uv import find_uv_bin
 
-from tfenv.envfiles.lockfile import Section, read_lock
-from tfenv.values import Platform
+from tfenv.base.values import Platform
+from tfenv.lock.lockfile import Section, read_lock
 from tools.install_engines import install_from_conda_forge, rattler
 
 ROOT = Path(__file__).parents[2]

@@ -35,9 +35,9 @@ def gpu() -> None:
 def train() -> None:
     keras, layers = tf.keras, tf.keras.layers
     images = np.random.rand(16, 8, 8, 1).astype("float32")
-    inputs = layers.Input(shape=(8, 8, 1))
-    outputs = layers.Dense(1)(layers.Flatten()(layers.Conv2D(2, 3)(inputs)))
-    model = keras.models.Model(inputs, outputs)
+    context = layers.Input(shape=(8, 8, 1))
+    outputs = layers.Dense(1)(layers.Flatten()(layers.Conv2D(2, 3)(context)))
+    model = keras.models.Model(context, outputs)
     model.compile("sgd", "mse")
     model.fit(images, np.ones((16, 1), "float32"), epochs=1, verbose=0)
     with tempfile.TemporaryDirectory() as folder:

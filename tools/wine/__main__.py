@@ -9,11 +9,11 @@ from importlib import metadata
 from pathlib import Path
 
 from tfenv import Options, lock_environment
+from tfenv.base.values import Platform
 from tfenv.engines.conda import CondaQuery
 from tfenv.engines.uv_resolver import WheelQuery
 from tfenv.engines.wheel_target import WheelTarget
-from tfenv.envfiles.wheels import own_wheel
-from tfenv.values import Platform
+from tfenv.lock.generated_wheels import own_wheel
 from tfenv.verify.report import WRONG_NUMBERS
 from tools.install_engines import rattler
 from tools.sweep.__main__ import RESULTS
@@ -85,8 +85,8 @@ def tfenv_itself(bottle: Bottle, project: Path) -> Iterator[Outcome]:
     )
     # From a bundle, so that the result does not depend on Wine's TLS.
     linux = [sys.executable, "-m", "tfenv"]
-    wish = ["cpu", "--platform", "win-64", "--cpu", "--tf", RELEASE]
-    subprocess.run([*linux, "lock", *wish, "--upgrade"], cwd=project, check=True)
+    spec = ["cpu", "--platform", "win-64", "--cpu", "--tf", RELEASE]
+    subprocess.run([*linux, "lock", *spec, "--upgrade"], cwd=project, check=True)
     subprocess.run([*linux, "bundle", "cpu", "--output", "bundle"], cwd=project, check=True)
     create = ["create", "cpu", "--bundle", "bundle"]
     _, said = tfenv(*create, "--prefix", "C:\\" + "long" * 20)

@@ -6,10 +6,10 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from tfenv.base.packages import CondaPackage, PipPackage
+from tfenv.base.progress import SILENT
+from tfenv.base.values import Platform
 from tfenv.engines.wheel_target import WheelTarget
-from tfenv.packages import CondaPackage, PipPackage
-from tfenv.progress import SILENT
-from tfenv.values import Platform
 from tools.install_engines import rattler
 from tools.sweep.trial import ROOT
 

@@ -1,4 +1,4 @@
-"""The command line. Commands gather flags, call one operation, and render its result."""
+"""The command line. Each command reads flags, calls tfenv.commands, and prints the result."""
 
 import gc
 from typing import NoReturn

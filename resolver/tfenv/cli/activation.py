@@ -1,22 +1,19 @@
 """The line that puts an environment's programs first, in each of the platform's shells."""
 
-from pathlib import Path
-
-from tfenv.install.prefix import is_venv, program_folders, python_in
+from tfenv.base.values import Platform, shell_word
 from tfenv.machine.host import find_conda_programs
-from tfenv.request.options import shell_word
-from tfenv.values import Platform
+from tfenv.prefix.prefix import Prefix
 
 # PowerShell also takes the typographic ones for a quote.
 _POWERSHELL_QUOTES = "'\u2018\u2019\u201a\u201b"
 
 
-def activations(prefix: Path, platform: Platform) -> dict[str, str]:
+def activations(prefix: Prefix, platform: Platform) -> dict[str, str]:
     """Each command, by its label."""
     if platform is Platform.WINDOWS:
-        return windows_activations(program_folders(prefix))
-    folder = python_in(prefix).parent
-    if is_venv(prefix):
+        return windows_activations(prefix.program_folders)
+    folder = prefix.python.parent
+    if not prefix.is_conda:
         return {"Activate": f"source {shell_word(str(folder / 'activate'))}"}
     if program := next(iter(find_conda_programs()), None):
         return {"Activate": f"{program} activate {shell_word(str(prefix))}"}

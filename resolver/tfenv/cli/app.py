@@ -5,41 +5,33 @@ import io
 import os
 import signal
 import sys
+import textwrap
 from collections.abc import Sequence
-from typing import Annotated, NoReturn
+from importlib import import_module
+from inspect import getdoc
+from typing import Any, NoReturn
 
 import typer
 
 from tfenv import __version__
-from tfenv.cli import building, diagnosing, managing, previewing, sharing
-from tfenv.cli.matrix_command import matrix_command
+from tfenv.base.credentials import without_credentials
+from tfenv.base.errors import BadInput, OperationFailed, TfenvError
+from tfenv.cli.flags import Command, flag
+from tfenv.cli.help import GroupedHelp, Subcommands
 from tfenv.cli.output import show_error
-from tfenv.errors import BadInput, OperationFailed, TfenvError
-from tfenv.sources.credentials import without_credentials
+from tfenv.cli.progress import logging_to_stderr
 
 _INTERRUPTED = 130
 
-COMMANDS = {
-    "inspect": previewing.inspect_command,
-    "plan": previewing.plan_command,
-    "lock": building.lock_command,
-    "create": building.create_command,
-    "verify": building.verify_command,
-    "doctor": diagnosing.doctor_command,
-    "explain": diagnosing.explain_command,
-    "run": managing.run_command,
-    "list": managing.list_command,
-    "remove": managing.remove_command,
-    "matrix": matrix_command,
-    "mirrors": sharing.mirrors_command,
-    "bundle": sharing.bundle_command,
-    "export": sharing.export_command,
-    "cache": sharing.cache_command,
-}
+# Each is a module of this package, with the function ``main`` or with ``SUBCOMMANDS``.
+COMMANDS = (
+    *("inspect", "plan", "lock", "create", "verify", "doctor", "explain", "run", "list"),
+    *("remove", "mirrors", "bundle", "export", "matrix", "cache"),
+)
 
 
 def _app(first_word: str | None) -> typer.Typer:
-    """With only the command that is named, since typer builds the flags of all that it has."""
+    """With only the command that is named, since importing the others would slow it."""
     app = typer.Typer(
         name="tfenv",
         help="Plan, build and verify a TensorFlow environment that uses your GPU.\n\n"
@@ -49,17 +41,35 @@ def _app(first_word: str | None) -> typer.Typer:
         rich_markup_mode=None,
     )
     app.callback(invoke_without_command=True)(_before_any_command)
-    for name, command in COMMANDS.items():
-        if name == first_word or first_word not in COMMANDS:
-            app.command(name, context_settings={"allow_interspersed_args": name != "run"})(command)
+    for name in [first_word] if first_word in COMMANDS else COMMANDS:
+        module = import_module(f"tfenv.cli.{name}")
+        if hasattr(module, "main"):
+            _add_command(app, name, module.main)
+            continue
+        group = typer.Typer(name=name, cls=Subcommands, **_help(module.SUBCOMMANDS["show"]))
+        for word, function in module.SUBCOMMANDS.items():
+            _add_command(group, word, function)
+        app.add_typer(group)
     return app
+
+
+def _add_command(app: typer.Typer, name: str, function: Command) -> None:
+    settings = {"allow_interspersed_args": name != "run"}
+    app.command(name, cls=GroupedHelp, context_settings=settings, **_help(function))(function)
+
+
+def _help(function: Command) -> dict[str, Any]:
+    """The docstring's second paragraph holds the examples, which must not be wrapped."""
+    summary, _, examples = str(getdoc(function)).partition("\n\n")
+    return {"help": summary, "epilog": f"\b\nFor example:\n{textwrap.indent(examples, '  ')}"}
 
 
 def _before_any_command(
     context: typer.Context,
-    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
-    verbose: Annotated[bool, typer.Option("--verbose", "-v", hidden=True)] = False,
+    version: bool = flag("--version", "Print the version."),
+    verbose: bool = flag("--verbose -v", ""),
 ) -> None:
+    context.with_resource(logging_to_stderr(verbose))
     if version:
         from tfenv.matrix.load import shipped_matrix
 

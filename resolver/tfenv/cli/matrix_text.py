@@ -16,17 +16,8 @@ def overview_lines(overview: dict[str, Any]) -> Iterator[str]:
         cudnn = min(re.findall(r"(?:>=|==)(\d+\.\d+)", line["cudnn"]))
         gpus = "-".join(dict.fromkeys([line["machine_code"][0], line["machine_code"][-1]]))
         driver = line["driver"].partition(".")[0]
-        rows.append(
-            [
-                line["patches"][-1] + "*" * line["derived"],
-                line["python"],
-                line["cuda"],
-                cudnn,
-                driver,
-                gpus,
-                *others,
-            ]
-        )
+        release = line["patches"][-1] + ("*" if line["derived"] else "")
+        rows.append([release, line["python"], line["cuda"], cudnn, driver, gpus, *others])
     header, *body = columns(rows)
     yield from (styled(header, "bold"), *body, "")
     if any(line["derived"] for line in overview["lines"]):
@@ -44,9 +35,8 @@ def release_lines(release: dict[str, Any]) -> Iterator[str]:
 
     yield styled(f"TensorFlow {release['tensorflow']}", "bold")
     yield ""
-    yield from section(
-        "Patches", f"{', '.join(release['patches'])}; first on {release['released']}"
-    )
+    patches = ", ".join(release["patches"])
+    yield from section("Patches", f"{patches}; first on {release['released']}")
     avx = "; on x86 the wheels need AVX" if release["needs_avx"] else ""
     yield from section("Python", f"tfenv prefers {release['preferred_python']}{avx}")
     for build in release["builds"]:
@@ -80,3 +70,15 @@ def _build_paragraphs(build: dict[str, Any]) -> Iterator[str]:
         yield f"- {code}; PTX {' '.join(build['ptx'])}"
         sets = [f"CUDA {each['cuda']} with cuDNN {each['cudnn']}" for each in build["installs"]]
         yield f"- tfenv installs {', or '.join(sets)}"
+
+
+def builds_lines(result: dict[str, Any]) -> Iterator[str]:
+    if not result["builds"]:
+        yield f"There is no such build for {result['platform']} in {', '.join(result['channels'])}."
+        return
+    kinds = {"cuda": "GPU", "cpu": "CPU"}
+    rows = [
+        [b["version"], b["build"], b["python"] or "-", kinds[b["accelerator"]], b["channel"]]
+        for b in result["builds"]
+    ]
+    yield from columns([["Version", "Build", "Python", "Uses", "Channel"], *rows])

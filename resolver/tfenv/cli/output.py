@@ -10,7 +10,7 @@ from typing import Any, TextIO
 
 import typer
 
-from tfenv.errors import TfenvError
+from tfenv.base.errors import TfenvError
 
 WIDTH = 79
 LABEL_WIDTH = 13
@@ -46,8 +46,8 @@ def show_error(error: TfenvError, as_json: bool) -> None:
 def wrap(text: str, first: str = "", rest: str = "") -> list[str]:
     """Never breaks a word, so that paths and versions can be copied."""
     printable = re.sub(r"[\x00-\x1f\x7f]", " ", text)
-    options = {"break_long_words": False, "break_on_hyphens": False}
-    wrapper = textwrap.TextWrapper(WIDTH, first, rest, **options)  # type: ignore[arg-type]
+    wrapper = textwrap.TextWrapper(WIDTH, first, rest, break_long_words=False)
+    wrapper.break_on_hyphens = False
     return wrapper.wrap(printable) or [first.rstrip()]
 
 
@@ -74,5 +74,4 @@ def styled(text: str, style: str, stream: TextIO | None = None) -> str:
     capable = os.environ.get("TERM") != "dumb" and (os.name != "nt" or "WT_SESSION" in os.environ)
     if not (stream or sys.stdout).isatty() or not capable or os.environ.get("NO_COLOR"):
         return text
-    code = {"bold": 1, "red": 31, "green": 32, "yellow": 33}[style]
-    return f"\x1b[{code}m{text}\x1b[0m"
+    return typer.style(text, bold=True) if style == "bold" else typer.style(text, fg=style)

@@ -1,22 +1,46 @@
 """Progress on stderr: bars on a terminal, and plain lines in a log."""
 
+import logging
 import sys
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
+from tfenv.base.credentials import without_credentials
+from tfenv.base.progress import Progress
+from tfenv.base.values import size_text
 from tfenv.cli.output import wrap
-from tfenv.progress import Progress
-from tfenv.values import size_text
 
+_LOG = logging.getLogger("tfenv")
 _SMALLEST_SHOWN = 5_000_000
 _SECONDS_BETWEEN_LINES = 15
 
 
+class _WithoutSecrets(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return without_credentials(record.getMessage())
+
+
+@contextmanager
+def logging_to_stderr(is_on: bool) -> Iterator[None]:
+    """What -v does."""
+    handler, level = logging.StreamHandler(), _LOG.level
+    if is_on and not _LOG.handlers:
+        handler.setFormatter(_WithoutSecrets())
+        _LOG.addHandler(handler)
+        _LOG.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        _LOG.removeHandler(handler)
+        _LOG.setLevel(level)
+
+
 @contextmanager
 def shown_progress() -> Iterator[Progress]:
-    if not sys.stderr.isatty():
+    if _LOG.handlers or not sys.stderr.isatty():
         yield LoggedProgress()
         return
     bars = DrawnProgress()
@@ -42,11 +66,10 @@ class LoggedProgress(Progress):
     def transfer(self, label: str, done: int, total: int) -> None:
         self._transfers[label] = done, total
         if time.monotonic() - self._last_line >= _SECONDS_BETWEEN_LINES:
-            fetched, started = (
-                sum(part) / 1e6
-                for part in zip((0, 0), *list(self._transfers.values()), strict=True)
-            )
-            self.remark(f"  {size_text(fetched)} of {size_text(started)} downloaded")
+            transfers = list(self._transfers.values())
+            fetched = size_text(sum(done for done, _ in transfers) / 1e6)
+            started = size_text(sum(total for _, total in transfers) / 1e6)
+            self.remark(f"  {fetched} of {started} downloaded")
 
 
 class DrawnProgress(Progress):
@@ -97,11 +120,5 @@ class DrawnProgress(Progress):
             if key not in self._tasks:
                 self._tasks[key] = self._bars.add_task(label, total=total, amount=amount)
             visible = key == "batch" or not total or done < total
-            self._bars.update(
-                self._tasks[key],
-                description=label,
-                completed=done,
-                total=total,
-                amount=amount,
-                visible=visible,
-            )
+            shown: dict[str, Any] = {"description": label, "amount": amount, "visible": visible}
+            self._bars.update(self._tasks[key], completed=done, total=total, **shown)

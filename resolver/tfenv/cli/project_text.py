@@ -1,20 +1,20 @@
 """What --from read and changed, for people."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
+from tfenv.base.values import either
 from tfenv.cli.output import LABEL_WIDTH, field, wrap
-from tfenv.values import either
-
-if TYPE_CHECKING:
-    from tfenv.projects.model import Account, Change
+from tfenv.importer.model import Adjustment, ImportReport
 
 
-def account_lines(account: "Account", changes: "Sequence[Change]") -> Iterator[str]:
-    yield from field("Read", either(account.files, "and") or "only the code")
-    if account.unused:
-        yield from field("Not read", f"{either(account.unused, 'and')}; --from takes any file")
-    by_reason: dict[str, list[Change]] = {}
+def import_report_lines(
+    import_report: ImportReport, changes: Sequence[Adjustment]
+) -> Iterator[str]:
+    yield from field("Read", either(import_report.files, "and") or "only the code")
+    if import_report.unused:
+        unused = either(import_report.unused, "and")
+        yield from field("Not read", f"{unused}; --from takes any file")
+    by_reason: dict[str, list[Adjustment]] = {}
     # tfenv's own limits are shown with the packages.
     for change in (change for change in changes if change.origin != "tfenv"):
         by_reason.setdefault(change.reason, []).append(change)
@@ -23,7 +23,7 @@ def account_lines(account: "Account", changes: "Sequence[Change]") -> Iterator[s
         yield from wrap(f"{_subject(same)}: {reason}.", f"{label}- ", " " * (LABEL_WIDTH + 2))
 
 
-def _subject(changes: "list[Change]") -> str:
+def _subject(changes: list[Adjustment]) -> str:
     """Entries with one reason share it. Where there are many, the file stands for their lines."""
     if len(changes) <= 3:
         return either([f"{change.entry} ({change.origin})" for change in changes], "and")

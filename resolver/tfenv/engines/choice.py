@@ -2,25 +2,24 @@
 
 import json
 import os
-import re
 from functools import cached_property
 from pathlib import Path
 
 from filelock import FileLock
 from packaging.version import Version
 
+from tfenv.base.errors import BadInput
+from tfenv.base.processes import run_program
+from tfenv.base.progress import SILENT, Progress
+from tfenv.base.tables import one_of
+from tfenv.base.values import Platform
 from tfenv.engines.conda import CondaEngine, CondaQuery, virtual_system
 from tfenv.engines.conda_programs import CondaProgram
 from tfenv.engines.rattler import Rattler
 from tfenv.engines.uv import Uv
-from tfenv.errors import BadInput
-from tfenv.machine.host import find_conda_programs, host_glibc, host_platform
-from tfenv.processes import run_program
-from tfenv.progress import SILENT, Progress
+from tfenv.machine.host import find_conda_programs, host_glibc, host_platform, program_version
 from tfenv.sources.channels import Channels
 from tfenv.sources.model import Sources
-from tfenv.tables import one_of
-from tfenv.values import Platform
 
 # Fastest first. These are the first versions that check a SHA-256 in an explicit list.
 _OLDEST = {"micromamba": Version("2.0"), "mamba": Version("2.0"), "conda": Version("24.7")}
@@ -91,12 +90,8 @@ class Engines:
     def _obstacle(self, name: str) -> str | None:
         if name not in self._programs:
             return f"there is no {name} on the PATH"
-        try:
-            said = run_program([self._programs[name], "--version"], timeout=60).output
-        except OSError as error:
-            return f"{self._programs[name]} does not start ({error.strerror})"
-        version = re.search(r"\d+\.\d+", said)
-        if not version or Version(version[0]) < _OLDEST[name]:
-            found = version[0] if version else "an unknown version"
-            return f"tfenv needs {name} {_OLDEST[name]} or later, and this is {found}"
+        if not (version := program_version(self._programs[name])):
+            return f"{self._programs[name]} does not start, or does not print its version"
+        if Version(version) < _OLDEST[name]:
+            return f"tfenv needs {name} {_OLDEST[name]} or later, and this is {version}"
         return None

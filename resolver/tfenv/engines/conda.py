@@ -6,13 +6,13 @@ from typing import Any, NamedTuple, Protocol
 
 from packaging.version import Version
 
+from tfenv.base.credentials import bare_address
+from tfenv.base.errors import NoSolution
+from tfenv.base.packages import CondaPackage
+from tfenv.base.progress import Progress
+from tfenv.base.values import Platform
 from tfenv.engines.failures import telling_lines
 from tfenv.engines.wheel_target import OLDEST_MACOS
-from tfenv.errors import NoSolution
-from tfenv.packages import CondaPackage
-from tfenv.progress import Progress
-from tfenv.sources.credentials import bare_address
-from tfenv.values import Platform
 
 _ARM_PROCESSORS = {Platform.LINUX_ARM: "aarch64", Platform.MAC_ARM: "m1"}
 

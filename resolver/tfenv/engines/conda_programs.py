@@ -8,14 +8,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from tfenv.base.credentials import bare_address, has_credentials
+from tfenv.base.errors import NoSolution
+from tfenv.base.packages import CondaPackage, in_install_order
+from tfenv.base.processes import Finished, follow_program, run_program
+from tfenv.base.progress import Progress
 from tfenv.engines.conda import CondaQuery, package_from_record
 from tfenv.engines.failures import engine_failure
-from tfenv.errors import NoSolution
-from tfenv.packages import CondaPackage, in_install_order
-from tfenv.processes import Finished, follow_program, run_program
-from tfenv.progress import Progress
 from tfenv.sources.channels import Channels
-from tfenv.sources.credentials import bare_address, has_credentials
 from tfenv.sources.model import Sources
 from tfenv.sources.network import Web
 from tfenv.sources.settings import engine_environment
@@ -75,9 +75,8 @@ class CondaProgram:
             env = {**self._environment(subdir), "TERM": "xterm", "PYTHONUNBUFFERED": "1"}
             if not self._is_conda:
                 env.pop("CI", None)  # mamba draws no progress where it is set.
-            finished = follow_program(
-                command, _progress_reader(packages, progress), env=env, terminal=True
-            )
+            report = _progress_reader(packages, progress)
+            finished = follow_program(command, report, env=env, terminal=True)
         if finished.status:
             raise engine_failure("Installing the conda packages", _said({}, finished))
 
@@ -85,9 +84,8 @@ class CondaProgram:
         url = f"{channel}/{package.subdir}/{package.file}"
         # These programs write a package's address into the prefix, password and all.
         if has_credentials(url):
-            path = (
-                self._sources.cache / "downloads" / package.channel / package.subdir / package.file
-            )
+            folder = self._sources.cache / "downloads" / package.channel / package.subdir
+            path = folder / package.file
             with Web(self._sources.conda.connection, self._sources.timeout) as web:
                 web.download(url, path, package.sha256, progress)
             url = path.as_uri()

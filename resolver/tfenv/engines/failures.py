@@ -2,10 +2,11 @@
 
 import re
 
-from tfenv.errors import Hint, OperationFailed
-from tfenv.findings.explaining import engine_fault
+from tfenv.base.credentials import without_credentials
+from tfenv.base.errors import Hint, OperationFailed
+from tfenv.base.processes import Finished
+from tfenv.faults.explain import engine_fault
 from tfenv.matrix.load import shipped_matrix
-from tfenv.sources.credentials import without_credentials
 
 _TELLING_LINES = 25
 
@@ -17,6 +18,11 @@ def engine_failure(doing: str, output: str) -> OperationFailed:
         hint = Hint(str(cause.advice).rstrip("."), cause.command)
         return OperationFailed(cause.code, f"{doing} failed. {cause.message}\n{said}", [hint])
     return OperationFailed("engine-failed", f"{doing} failed.\n{said}")
+
+
+def require_success(doing: str, finished: Finished) -> None:
+    if finished.status:
+        raise engine_failure(doing, finished.errors)
 
 
 def telling_lines(output: str) -> str:

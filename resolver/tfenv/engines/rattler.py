@@ -9,15 +9,15 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from tfenv.base.credentials import bare_address, user_and_password, without_password
+from tfenv.base.errors import NoSolution
+from tfenv.base.packages import CondaPackage
+from tfenv.base.processes import follow_program
+from tfenv.base.progress import Progress
 from tfenv.engines.conda import CondaQuery, package_from_record
-from tfenv.engines.failures import engine_failure
-from tfenv.errors import NoSolution
+from tfenv.engines.failures import require_success
 from tfenv.machine.host import host_platform
-from tfenv.packages import CondaPackage
-from tfenv.processes import follow_program
-from tfenv.progress import Progress
 from tfenv.sources.channels import Channels
-from tfenv.sources.credentials import bare_address, user_and_password, without_password
 from tfenv.sources.model import Sources
 from tfenv.sources.settings import engine_environment
 
@@ -117,8 +117,7 @@ class Rattler:
             env={**env, "RATTLER_CACHE_DIR": str(sources.cache / "rattler")},
             message=json.dumps({**request, **settings}).encode(),
         )
-        if finished.status:
-            raise engine_failure(doing, finished.errors)
+        require_success(doing, finished)
 
 
 def _credentials(addresses: Iterable[str]) -> dict[str, Any]:

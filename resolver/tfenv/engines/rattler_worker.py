@@ -153,9 +153,8 @@ def make_client(request: Request) -> rattler.Client:
     table = "".join(f"{json.dumps(bare)} = {json.dumps(full)}\n" for bare, full in mirrors.items())
     settings = f"tls-no-verify = {json.dumps(request['insecure'])}\n[mirrors]\n{table}"
     headers = next(iter(passwords.values()), None)
-    return rattler.Client.from_config(
-        rattler.Config.from_toml(settings), headers=headers, timeout=limit
-    )
+    config = rattler.Config.from_toml(settings)
+    return rattler.Client.from_config(config, headers=headers, timeout=limit)
 
 
 def main() -> int:

@@ -13,13 +13,13 @@ from tempfile import TemporaryDirectory
 from packaging.version import Version
 from uv import find_uv_bin
 
+from tfenv.base.processes import Finished, follow_program, run_program
+from tfenv.base.values import line_of
 from tfenv.engines.failures import engine_failure
 from tfenv.engines.wheel_target import WheelTarget
-from tfenv.processes import Finished, follow_program, run_program
 from tfenv.sources.model import Sources
 from tfenv.sources.network import Web
 from tfenv.sources.settings import engine_environment
-from tfenv.values import line_of
 
 # Old source archives import pkg_resources in their setup.py.
 BUILD_LIMITS = ["--build-constraints", "building.txt"]
@@ -97,17 +97,13 @@ class UvProgram:
             defaults["UV_INDEX_STRATEGY"] = "unsafe-first-match"
         for name in _INDEX_VARIABLES:
             env.pop(name, None)
-        links = [
-            str(Path(s.value).absolute()) if "://" not in s.value else s.value
-            for s in pip.find_links
-        ]
+        links = [s.value if "://" in s.value else os.path.abspath(s.value) for s in pip.find_links]
+        insecure = [host.value for host in pip.connection.insecure]
         lists = {
             "UV_DEFAULT_INDEX": pip.index.value if pip.index else "",
             "UV_INDEX": " ".join(index.value for index in pip.extra_indexes),
             "UV_FIND_LINKS": ",".join(filter(None, [env.get("UV_FIND_LINKS"), *links])),
-            "UV_INSECURE_HOST": " ".join(
-                [env.get("UV_INSECURE_HOST", ""), *(host.value for host in pip.connection.insecure)]
-            ).strip(),
+            "UV_INSECURE_HOST": " ".join(filter(None, [env.get("UV_INSECURE_HOST"), *insecure])),
         }
         fixed = {"UV_PYTHON_DOWNLOADS": "never", "TERM": "xterm", "UV_NO_WRAP": "1"}
         fixed["UV_CACHE_DIR"] = str(self.cache)

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable, Sequence
 
-from tfenv.packages import PipPackage
-from tfenv.progress import Progress
+from tfenv.base.packages import PipPackage
+from tfenv.base.progress import Progress
 
 _UNITS = {"B": 1, "KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30}
 _SIZE = r"([\d.]+) ?([KMG]iB|B)"

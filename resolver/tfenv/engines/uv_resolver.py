@@ -12,18 +12,18 @@ from packaging.tags import Tag
 from packaging.utils import parse_wheel_filename
 from packaging.version import Version
 
-from tfenv.engines.failures import engine_failure, telling_lines
+from tfenv.base.credentials import without_password
+from tfenv.base.errors import NoSolution
+from tfenv.base.packages import PipPackage
+from tfenv.base.processes import Finished
+from tfenv.base.progress import SILENT
+from tfenv.base.values import line_of
+from tfenv.engines.failures import require_success, telling_lines
 from tfenv.engines.uv_program import BUILD_LIMITS, UvProgram, target_options
 from tfenv.engines.wheel_target import WheelTarget
-from tfenv.errors import NoSolution
-from tfenv.packages import PipPackage
-from tfenv.processes import Finished
-from tfenv.progress import SILENT
-from tfenv.sources.credentials import without_password
 from tfenv.sources.index import file_name
 from tfenv.sources.model import Sources
 from tfenv.sources.network import file_sha256, local_path
-from tfenv.values import line_of
 
 _MOST_STEPS_BACK = 40
 File = dict[str, Any]
@@ -86,10 +86,9 @@ class UvResolver(UvProgram):
 
     def has_wheels(self, name: str, query: WheelQuery) -> bool:
         """At any version."""
+        alone = WheelQuery([name], query.target, as_of=query.as_of)
         try:
-            return bool(
-                self._compile(WheelQuery([name], query.target, as_of=query.as_of), "--no-deps")
-            )
+            return bool(self._compile(alone, "--no-deps"))
         except Conflict:
             return False
 
@@ -99,10 +98,7 @@ class UvResolver(UvProgram):
     def locate(self, packages: Sequence[PipPackage], target: WheelTarget) -> dict[str, str]:
         """The address of each of these packages' files, by file name."""
         rows = self._every_file([f"{p.name}=={p.version}" for p in packages], target)
-        files = [
-            file for row in rows for file in (*row.get("wheels", ()), row.get("sdist")) if file
-        ]
-        return {_name(file): _url(file) for file in files}
+        return {_name(file): _url(file) for row in rows for file in _files(row)}
 
     def preview(
         self, python: Path, wanted: Sequence[str], limits: Sequence[str], untouched: Sequence[str]
@@ -144,36 +140,29 @@ class UvResolver(UvProgram):
             "limits.txt": "\n".join(query.constraints),
             "instead.txt": "\n".join(query.overrides),
         }
+        line = line_of(Version(query.target.python))
         with self._folder({**files, **more_files}) as folder:
-            line = line_of(Version(query.target.python))
-            finished = self._run(
-                [*arguments, *target_options(query.target, self._builders.get(line))], folder
-            )
+            target = target_options(query.target, self._builders.get(line))
+            finished = self._run([*arguments, *target], folder)
             # An old setup.py often runs only on the Pythons of its time.
             has_failed = finished.status and "Failed to build" in finished.errors
             if has_failed and self._python_for and line not in self._builders:
                 self._builders[line] = self._python_for(line)
-                finished = self._run(
-                    [*arguments, *target_options(query.target, self._builders.get(line))], folder
-                )
+                target = target_options(query.target, self._builders[line])
+                finished = self._run([*arguments, *target], folder)
             _require_solution(finished)
             yield folder
 
     def _compile(self, query: WheelQuery, *more: str) -> list[dict[str, Any]]:
         # uv keeps to the versions that its output file already has, wherever they fit.
-        seed = {
-            "lock-version": "1.0",
-            "created-by": "tfenv",
-            "packages": [{"name": name, "version": at} for name, at in query.preferred.items()],
-        }
+        packages = [{"name": name, "version": at} for name, at in query.preferred.items()]
+        seed = {"lock-version": "1.0", "created-by": "tfenv", "packages": packages}
         options = ["-o", "pylock.toml", *more]
         with self._compiled(query, options, {"pylock.toml": tomlkit.dumps(seed)}) as folder:
             result = tomli.loads((folder / "pylock.toml").read_text(encoding="utf-8"))
         rows: list[dict[str, Any]] = result.get("packages", [])
         for row in rows:
-            for file in filter(
-                None, (*row.get("wheels", ()), row.get("sdist"), row.get("archive"))
-            ):
+            for file in _files(row):
                 file.setdefault("url", (folder / file.get("path", "")).resolve().as_uri())
         return rows
 
@@ -200,8 +189,7 @@ def _require_solution(finished: Finished) -> None:
     said = finished.errors
     if finished.status and "No solution found" in said and not re.search(r"\b40[13] ", said):
         raise Conflict(said)
-    if finished.status:
-        raise engine_failure("Resolving the wheels", finished.errors)
+    require_success("Resolving the wheels", finished)
 
 
 def _best_file(row: dict[str, Any], ranks: Mapping[Tag, int], query: WheelQuery) -> File | None:
@@ -215,6 +203,10 @@ def _best_file(row: dict[str, Any], ranks: Mapping[Tag, int], query: WheelQuery)
         return best
     may_build = query.source_only is None or row["name"] in query.source_only
     return row.get("archive") or row.get("vcs") or (row.get("sdist") if may_build else None)
+
+
+def _files(row: dict[str, Any]) -> list[File]:
+    return [file for file in (*row.get("wheels", ()), row.get("sdist"), row.get("archive")) if file]
 
 
 def _url(file: File) -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from packaging import tags
 from packaging.version import Version
 
-from tfenv.values import Platform
+from tfenv.base.values import Platform
 
 OLDEST_MACOS = 13  # uv's own default.
 _UV_MANYLINUX = (17, 28, *range(31, 41))
@@ -33,10 +33,8 @@ class WheelTarget(NamedTuple):
         interpreter = f"cp{python[0]}{python[1]}"
         abi = f"{interpreter}m" if python < (3, 8) else interpreter
         platforms = list(self._platform_tags())
-        supported = [
-            *tags.cpython_tags(python, [abi], platforms),
-            *tags.compatible_tags(python, interpreter, platforms),
-        ]
+        supported = list(tags.cpython_tags(python, [abi], platforms))
+        supported += tags.compatible_tags(python, interpreter, platforms)
         return {tag: rank for rank, tag in enumerate(dict.fromkeys(supported))}
 
     @property
@@ -51,8 +49,7 @@ class WheelTarget(NamedTuple):
                     yield f"{_LEGACY_MANYLINUX[minor]}_{self._processor}"
             yield f"linux_{self._processor}"
         elif self.platform.is_mac:
-            yield from tags.mac_platforms(
-                (OLDEST_MACOS, 0), self.platform.markers["platform_machine"]
-            )
+            processor = self.platform.markers["platform_machine"]
+            yield from tags.mac_platforms((OLDEST_MACOS, 0), processor)
         else:
             yield "win_amd64"

@@ -13,13 +13,12 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import mkdtemp
 
-from tfenv.install.prefix import python_in
-from tfenv.processes import run_program
+from tfenv.base.processes import run_program
 
 _IMPORT_SECONDS = 300
 
 
-def provide_bytecode(prefix: Path, site: Path, kept: Path) -> None:
+def provide_bytecode(python: Path, site: Path, kept: Path) -> None:
     """``kept`` is this build's folder in the cache. Nothing here can fail an install."""
     with suppress(OSError):
         if _is_current(kept, site):
@@ -28,7 +27,7 @@ def provide_bytecode(prefix: Path, site: Path, kept: Path) -> None:
         ignored = ("PYTHON", "LD_PRELOAD")
         env = {name: value for name, value in os.environ.items() if not name.startswith(ignored)}
         env |= {"TFENV_NO_STARTUP": "1", "CUDA_VISIBLE_DEVICES": "-1"}
-        command = [str(python_in(prefix)), "-I", "-c", "import os, tensorflow; os._exit(0)"]
+        command = [str(python), "-I", "-c", "import os, tensorflow; os._exit(0)"]
         if run_program(command, timeout=_IMPORT_SECONDS, env=env).status == 0:
             _keep(site, kept)
 

@@ -4,16 +4,15 @@ import json
 import os
 import re
 import shutil
-import sys
 import zlib
 from pathlib import Path
 from typing import NamedTuple
 
-from tfenv.install.prefix import program_folders, python_in
+from tfenv.base.processes import run_program
+from tfenv.base.textfiles import write_atomically
+from tfenv.prefix.prefix import Prefix
 from tfenv.probes import probe_path
-from tfenv.processes import run_program
 from tfenv.request.project import Project
-from tfenv.textfiles import write_atomically
 
 
 class Kernel(NamedTuple):
@@ -25,20 +24,21 @@ class Kernel(NamedTuple):
 
 
 def register_kernel(
-    project: Project, name: str, prefix: Path, with_tensorflow: bool, timeout: float
+    project: Project, name: str, prefix: Prefix, with_tensorflow: bool, timeout: float
 ) -> Kernel:
-    folder, python = _kernel_folder(project, name), python_in(prefix)
+    """Writes the kernel's description, and runs a cell in it."""
+    folder = _kernel_folder(project, name)
     title = f"TensorFlow ({project.root.name}, {name})"
-    spec = {
-        "argv": [str(python), "-m", "ipykernel_launcher", "-f", "{connection_file}"],
+    description = {
+        "argv": [str(prefix.python), "-m", "ipykernel_launcher", "-f", "{connection_file}"],
         "display_name": title,
         "language": "python",
         # So that !pip in a cell is this environment's. Jupyter fills in the variable.
-        "env": {"PATH": os.pathsep.join([*program_folders(prefix), "${PATH}"])},
+        "env": {"PATH": os.pathsep.join([*prefix.program_folders, "${PATH}"])},
     }
-    write_atomically(folder / "kernel.json", json.dumps(spec, indent=1).encode())
+    write_atomically(folder / "kernel.json", json.dumps(description, indent=1).encode())
     cell = "import tensorflow\n" * with_tensorflow + "print(6 * 7)"
-    command = [python, "-I", probe_path("kernel"), folder.name, cell, str(timeout)]
+    command = [prefix.python, "-I", probe_path("kernel"), folder.name, cell, str(timeout)]
     env = {**os.environ, "JUPYTER_PATH": str(folder.parents[1])}
     finished = run_program([str(word) for word in command], timeout=timeout + 10, env=env)
     if finished.status == 0 and finished.output.split()[-1:] == ["42"]:
@@ -52,18 +52,8 @@ def remove_kernel(project: Project, name: str) -> None:
 
 
 def _kernel_folder(project: Project, name: str) -> Path:
+    from jupyter_core.paths import jupyter_data_dir
+
     digest = zlib.crc32(os.fsencode(project.folder(name)))
-    return (
-        _jupyter_data()
-        / "kernels"
-        / f"tfenv-{re.sub('[^a-z0-9.-]', '', name.lower())}-{digest:08x}"
-    )
-
-
-def _jupyter_data() -> Path:
-    if chosen := os.environ.get("JUPYTER_DATA_DIR"):
-        return Path(chosen)
-    if sys.platform == "darwin":
-        return Path.home() / "Library" / "Jupyter"
-    variable = "APPDATA" if sys.platform == "win32" else "XDG_DATA_HOME"
-    return Path(os.environ.get(variable) or Path.home() / ".local" / "share") / "jupyter"
+    plain_name = re.sub("[^a-z0-9.-]", "", name.lower())
+    return Path(jupyter_data_dir(), "kernels", f"tfenv-{plain_name}-{digest:08x}")

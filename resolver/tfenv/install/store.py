@@ -2,20 +2,18 @@
 
 import json
 import os
-import shutil
-import stat
 import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from tfenv.errors import BadInput
-from tfenv.install.prefix import RECORD_FILE, read_record
-from tfenv.progress import Progress
+from tfenv.base.errors import BadInput
+from tfenv.base.progress import Progress
+from tfenv.base.textfiles import write_atomically
+from tfenv.base.userfolders import folder_from
+from tfenv.prefix.prefix import Prefix
 from tfenv.request.project import Project
-from tfenv.textfiles import write_atomically
-from tfenv.userfolders import folder_from
 
 
 class Store:
@@ -40,29 +38,31 @@ class Store:
         store = project.root / ".envs" / ".store"
         return sorted(path.relative_to(store).parts[0] for path in store.glob(pattern))
 
-    def current(self) -> Path | None:
-        """The real path of the environment in use."""
+    def current(self) -> Prefix | None:
+        """The environment in use, by its real path."""
         return self._read_pointer()[0]
 
-    def elsewhere(self) -> Path | None:
-        """The current environment, if --prefix put it outside the store."""
+    def elsewhere(self) -> Prefix | None:
+        """The environment in use, if --prefix put it outside the store."""
         prefix, chosen = self._read_pointer()
         return prefix if chosen else None
 
-    def builds(self) -> list[Path]:
-        """Also those made before TFENV_ENVS_DIR was set or unset."""
+    def builds(self) -> list[Prefix]:
+        """Oldest first, also those made before TFENV_ENVS_DIR was set or unset."""
         current, chosen = self._read_pointer()
-        homes = {self._state, self._builds, *([current.parent] if current and not chosen else [])}
-        found = {path for home in homes for path in home.resolve().glob("[0-9]*")}
-        own = (path for path in found if path.name.isdecimal() and not self._other_owner(path))
-        return sorted(own, key=lambda path: int(path.name))
+        homes = {self._state, self._builds}
+        if current and not chosen:
+            homes.add(current.path.parent)
+        found = {Prefix(path) for home in homes for path in home.resolve().glob("[0-9]*")}
+        own = (p for p in found if p.path.name.isdecimal() and not self._other_owner(p))
+        return sorted(own, key=lambda prefix: int(prefix.path.name))
 
-    def superseded(self) -> list[Path]:
-        return [p for p in self.builds() if p != self.current() and (p / RECORD_FILE).exists()]
+    def superseded(self) -> list[Prefix]:
+        return [prefix for prefix in self.builds() if prefix != self.current() and prefix.record]
 
-    def new_build(self) -> Path:
-        last = max((int(path.name) for path in self.builds()), default=0)
-        return self._builds.resolve() / str(last + 1)
+    def new_build(self) -> Prefix:
+        last = max((int(prefix.path.name) for prefix in self.builds()), default=0)
+        return Prefix(self._builds.resolve() / str(last + 1))
 
     @contextmanager
     def exclusively(self, progress: Progress) -> Iterator[None]:
@@ -88,25 +88,31 @@ class Store:
             message = f"{self.link} is in the way, and tfenv did not make it."
             raise BadInput("foreign-prefix", message, ["Move it, or choose another name."])
 
-    def require_own(self, prefix: Path) -> None:
-        """For prefixes outside the store. A clone of tfenv's has its record, for another path."""
-        record = read_record(prefix)
-        if record is None or record.prefix != str(prefix):
+    def require_usable(self, chosen: Prefix) -> None:
+        """Raises unless the folder that --prefix names is empty or holds this environment."""
+        path = chosen.path
+        if path.is_relative_to(self._root) or self.link.is_relative_to(path):
+            raise BadInput("bad-flag", f"--prefix {path} must be outside .envs, and not above it.")
+        if not path.exists() or (path.is_dir() and not any(path.iterdir())):
+            return
+        record = chosen.record
+        # A clone of tfenv's environment has its record, for another path.
+        if record is None or record.prefix != str(path):
             reason = "was not built by tfenv"
         elif record.name != self.name:
             reason = f"holds another environment, {record.name}"
-        elif owner := self._other_owner(prefix):
+        elif owner := self._other_owner(chosen):
             reason = f"belongs to the project in {owner}"
         else:
             return
         hint = "Give --prefix a new or empty folder."
-        raise BadInput("foreign-prefix", f"{prefix} {reason}, so it is left as it is.", [hint])
+        raise BadInput("foreign-prefix", f"{path} {reason}, so it is left as it is.", [hint])
 
-    def switch(self, prefix: Path, chosen: bool) -> bool:
-        """Make the prefix current. False if the file system has no links."""
-        inside = prefix.parent == self._state.resolve()
-        pointer = {"prefix": prefix.name if inside else str(prefix), "chosen": chosen}
-        target = Path(".store", self.name, prefix.name) if inside else prefix
+    def switch(self, prefix: Prefix, chosen: bool) -> bool:
+        """Makes the prefix current. Returns False if the file system has no links."""
+        path, target = prefix.path, prefix.path
+        if path.parent == self._state.resolve():
+            path, target = Path(path.name), Path(".store", self.name, path.name)
         had_link = self._link_is_ours()
         # The link goes first: with a stale pointer it is still known by its target's record.
         try:
@@ -114,40 +120,37 @@ class Store:
         except OSError:
             if had_link:
                 self.link.unlink(missing_ok=True)
+        pointer = {"prefix": str(path), "chosen": chosen}
         write_atomically(self._pointer, json.dumps(pointer).encode())
         return os.path.lexists(self.link)
 
-    def tidy(self, keep: list[Path]) -> None:
-        for build in self.builds():
-            if build not in keep:
-                delete_prefix(build)
-
-    def remove(self) -> list[Path]:
+    def remove(self) -> list[Prefix]:
         """Deletes the link and every build, and returns the prefixes that went."""
-        elsewhere = self.elsewhere()
-        if elsewhere and elsewhere.exists():
-            self.require_own(elsewhere)
-        prefixes = [*self.builds(), *([elsewhere] if elsewhere and elsewhere.exists() else [])]
-        self._unlink()
-        removed = [prefix for prefix in prefixes if delete_prefix(prefix)]
+        prefixes = self.builds()
+        if elsewhere := self.elsewhere():
+            self.require_usable(elsewhere)
+            prefixes.append(elsewhere)
+        if self._link_is_ours():
+            self.link.unlink()
+        removed = [prefix for prefix in prefixes if prefix.delete()]
         self._pointer.unlink(missing_ok=True)
         with suppress(OSError):
             self._builds.rmdir()
             self._state.rmdir()
         return removed
 
-    def _other_owner(self, prefix: Path) -> Path | None:
+    def _other_owner(self, prefix: Prefix) -> Path | None:
         """A copied project points at the original's builds. A moved one takes them along."""
-        record = read_record(prefix)
-        if not record or prefix.parent == self._state.resolve():
+        record = prefix.record
+        if not record or prefix.path.parent == self._state.resolve():
             return None
         owner = Path(record.project)
         return owner if owner != self.project.root and (owner / ".envs").is_dir() else None
 
-    def _read_pointer(self) -> tuple[Path | None, bool]:
+    def _read_pointer(self) -> tuple[Prefix | None, bool]:
         try:
             pointer = json.loads(self._pointer.read_bytes())
-            return (self._state / pointer["prefix"]).resolve(), bool(pointer["chosen"])
+            return Prefix((self._state / pointer["prefix"]).resolve()), bool(pointer["chosen"])
         except (OSError, ValueError, KeyError, TypeError):
             return None, False
 
@@ -156,40 +159,10 @@ class Store:
             target = Path(os.readlink(self.link))
         except OSError:
             return False
-        record = read_record(self.link)
-        is_named = record is not None and record.name == self.name
+        linked = Prefix(self.link.resolve())
+        is_named = linked.record is not None and linked.record.name == self.name
         in_store = target.parts[-3:-1] == (".store", self.name)
-        return is_named or in_store or self.link.resolve() == self.current()
-
-    def _unlink(self) -> None:
-        if self._link_is_ours():
-            self.link.unlink()
-
-
-def delete_prefix(prefix: Path) -> bool:
-    """Does nothing unless the folder has tfenv's record, which goes last."""
-    if prefix.is_symlink() or not (prefix / RECORD_FILE).is_file():
-        return False
-    # Its Python goes first, so that an interrupted removal never passes for an environment.
-    for entry in sorted(prefix.iterdir(), key=lambda e: e.name not in ("bin", "python.exe")):
-        if entry.is_dir() and not entry.is_symlink():
-            _remove_tree(entry)
-        elif entry.name != RECORD_FILE:
-            entry.unlink()
-    (prefix / RECORD_FILE).unlink()
-    prefix.rmdir()
-    return True
-
-
-def _remove_tree(folder: Path) -> None:
-    try:
-        shutil.rmtree(folder)
-    except PermissionError:
-        # Packages bring read-only folders, and Windows also refuses to delete read-only files.
-        for parent, _, files in os.walk(folder):
-            for path in [parent, *(os.path.join(parent, n) for n in files if os.name == "nt")]:
-                os.chmod(path, stat.S_IRWXU)
-        shutil.rmtree(folder)
+        return is_named or in_store or linked == self.current()
 
 
 def _replace_link(link: Path, target: Path) -> None:

@@ -1,1 +1,1 @@
-"""From a plan to exact packages."""
+"""From a plan to exact packages, and the files that hold them."""

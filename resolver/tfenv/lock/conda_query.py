@@ -14,7 +14,7 @@ def conda_query(plan: Plan, specs: Sequence[str]) -> CondaQuery:
     return CondaQuery(
         specs=specs,
         channels=plan.channels,
-        subdir=str(plan.situation.platform),
+        subdir=str(plan.target.platform),
         virtual=_virtual_packages(plan),
         # The wheels will insist on these, and knowing it now saves a second solve.
         ceilings=[text for text in plan.limits("cap") if _CEILING.fullmatch(text)],
@@ -23,13 +23,13 @@ def conda_query(plan: Plan, specs: Sequence[str]) -> CondaQuery:
 
 def _virtual_packages(plan: Plan) -> dict[str, str]:
     """The planned machine as conda sees it. Nothing comes from the host."""
-    situation, cuda = plan.situation, plan.candidate.cuda
-    glibc = situation.oldest_glibc and min(situation.oldest_glibc, USUAL_GLIBC)
-    virtual = virtual_system(situation.platform, glibc, situation.cpu_level)
-    if cuda and "driver" in situation.wish.ignore_rules:
+    target, cuda = plan.target, plan.candidate.cuda
+    glibc = target.oldest_glibc and min(target.oldest_glibc, USUAL_GLIBC)
+    virtual = virtual_system(target.platform, glibc, target.cpu_level)
+    if cuda and "driver" in target.spec.ignore_rules:
         return {**virtual, "__cuda": str(cuda.cuda)}
-    drivers = [(m.driver, m.platform.driver_family) for m in situation.machines if m.driver]
+    drivers = [(m.driver, m.platform.driver_family) for m in target.machines if m.driver]
     if cuda and drivers:
-        supported = (situation.matrix.drivers.newest_cuda(*driver) for driver in drivers)
+        supported = (target.matrix.drivers.newest_cuda(*driver) for driver in drivers)
         virtual["__cuda"] = str(min(supported))
     return virtual

@@ -4,14 +4,14 @@ import json
 import re
 from dataclasses import replace
 
-from tfenv.errors import BadInput
+from tfenv.base.errors import BadInput
+from tfenv.base.tables import Table
+from tfenv.base.textfiles import read_text
+from tfenv.base.values import Platform, parse_capability, parse_driver, parse_glibc, parse_platform
 from tfenv.machine.gpu_names import find_models, resolve_name
 from tfenv.machine.host import host_glibc, host_platform
 from tfenv.machine.model import Gpu, Installed, Machine, Problem
 from tfenv.matrix.model import Matrix
-from tfenv.tables import Table
-from tfenv.textfiles import read_text
-from tfenv.values import Platform, parse_capability, parse_driver, parse_glibc, parse_platform
 
 
 def read_machine_file(path: str, matrix: Matrix) -> Machine:
@@ -69,6 +69,10 @@ def _from_json(table: Table) -> Machine:
             for row in table.tables(key)
         )
 
+    def problem(row: Table) -> Problem:
+        remedy = row.optional("remedy", str) or ""
+        return Problem(row.get("code", str), row.get("message", str), remedy)
+
     if "error" in table:
         table.fail("", "this is the report of a failed command, not a machine")
     platform = table.get("platform", parse_platform)
@@ -85,12 +89,7 @@ def _from_json(table: Table) -> Machine:
         driver_cuda=table.optional("cuda", str),
         gpus=tuple(read_gpu(row) for row in table.tables("gpus")),
         other_gpus=table.each("other_gpus", str),
-        problems=tuple(
-            Problem(
-                row.get("code", str), row.get("message", str), row.optional("remedy", str) or ""
-            )
-            for row in table.tables("problems")
-        ),
+        problems=tuple(map(problem, table.tables("problems"))),
         toolkits=installed("toolkits"),
         engines=installed("engines"),
         detected_by=table.optional("detected_by", str),

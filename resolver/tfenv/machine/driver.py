@@ -9,12 +9,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from tfenv.base.processes import run_program
+from tfenv.base.textfiles import read_system_file
+from tfenv.base.values import DriverVersion, parse_capability, parse_driver
 from tfenv.machine import problems
-from tfenv.machine.host import read_system_file
 from tfenv.machine.model import Gpu, Problem
 from tfenv.probes import probe_path
-from tfenv.processes import run_program
-from tfenv.values import DriverVersion, parse_capability, parse_driver
 
 # Without persistence mode, a server with eight cards takes several seconds to wake them.
 SECONDS_PER_METHOD = 15.0
@@ -75,9 +75,8 @@ def ask_libraries(
         finished = run_program(command, timeout=SECONDS_PER_METHOD, env=env, meanwhile=meanwhile)
         for line in finished.output.splitlines():
             if line.startswith('{"') and line.endswith("}"):
-                yield read_answer(
-                    pending.pop(0), json.loads(line), read_system_file(_KERNEL_MODULE)
-                )
+                kernel_module = read_system_file(_KERNEL_MODULE)
+                yield read_answer(pending.pop(0), json.loads(line), kernel_module)
         if finished.status != 0 and pending:
             yield DriverAnswer(pending.pop(0), problem=problems.UNRESPONSIVE)
 
@@ -98,17 +97,9 @@ def read_answer(method: str, answer: dict[str, Any], kernel_module: str) -> Driv
         return DriverAnswer(method)
     gpus = []
     for gpu in answer["gpus"]:
-        capability = gpu["compute_capability"]
-        gpus.append(
-            Gpu(
-                name=gpu["name"],
-                capability=parse_capability(capability) if capability else None,
-                memory_mib=gpu["memory_mib"],
-                lacks_virtual_memory=gpu.get("lacks_virtual_memory", False),
-                multiprocessors=gpu.get("multiprocessors"),
-                mig_instances=gpu.get("mig_instances"),
-            )
-        )
+        capability = gpu["compute_capability"] and parse_capability(gpu["compute_capability"])
+        facts = {name: value for name, value in gpu.items() if name in Gpu._fields}
+        gpus.append(Gpu(capability=capability or None, **facts))
     number = re.search(r"\b\d{3}(\.\d+){1,2}", answer["driver"] or kernel_module)
     driver = parse_driver(number[0]) if number else None
     free = tuple(gpu["free_mib"] for gpu in answer["gpus"])

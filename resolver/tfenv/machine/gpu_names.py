@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from functools import cache
 
-from tfenv.errors import BadInput, did_you_mean, quote
+from tfenv.base.errors import BadInput, did_you_mean, quote
+from tfenv.base.values import either, parse_capability, shortened
 from tfenv.machine.model import Gpu
 from tfenv.machine.other_vendors import is_other_vendor
 from tfenv.matrix.model import GpuModel
-from tfenv.values import either, parse_capability, shortened
 
 _LONGEST_NAME = 200
 _CUT_MARK = re.compile(r"\s*(\.\.\.?|…)\s*$")

@@ -1,6 +1,7 @@
 """What the operating system says about this machine, without asking any driver."""
 
 import os
+import platform
 import re
 import shutil
 import sys
@@ -9,10 +10,11 @@ from pathlib import Path
 
 from packaging.version import Version
 
-from tfenv.errors import NoSolution
+from tfenv.base.errors import NoSolution
+from tfenv.base.processes import run_program
+from tfenv.base.textfiles import read_system_file
+from tfenv.base.values import Platform
 from tfenv.machine.model import Installed
-from tfenv.processes import run_program
-from tfenv.values import Platform
 
 _WINDOWS_FEATURE_AVX, _FIRST_BUILD_THAT_REPORTS_AVX = 39, 19041
 # What x86-64-v2, v3 and v4 each add, by the names in /proc/cpuinfo.
@@ -54,13 +56,8 @@ def under_rosetta() -> bool:
 
 
 def host_glibc() -> Version | None:
-    if sys.platform != "linux":
-        return None
-    try:
-        found = re.match(r"glibc (\d+\.\d+)", os.confstr("CS_GNU_LIBC_VERSION") or "")
-    except (OSError, ValueError):
-        return None
-    return Version(found[1]) if found else None
+    name, version = platform.libc_ver() if sys.platform == "linux" else ("", "")
+    return Version(".".join(version.split(".")[:2])) if name == "glibc" else None
 
 
 def host_has_avx() -> bool | None:
@@ -137,19 +134,14 @@ def find_conda_programs() -> dict[str, str]:
 
 
 def conda_engines() -> tuple[Installed, ...]:
-    engines = []
-    for name, path in find_conda_programs().items():
-        try:
-            found = re.search(r"\d+(\.\d+)+", run_program([path, "--version"], timeout=20).output)
-        except OSError:
-            found = None
-        engines.append(Installed(name, found[0] if found else None, path))
-    return tuple(engines)
+    programs = find_conda_programs().items()
+    return tuple(Installed(name, program_version(path), path) for name, path in programs)
 
 
-def read_system_file(path: Path) -> str:
-    """The text of a file that may well be absent or forbidden."""
+def program_version(path: str) -> str | None:
+    """None if it does not start, or prints no version."""
     try:
-        return path.read_text(encoding="utf-8", errors="replace")
+        found = re.search(r"\d+(\.\d+)+", run_program([path, "--version"], timeout=60).output)
     except OSError:
-        return ""
+        return None
+    return found[0] if found else None

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from packaging.version import Version
 
+from tfenv.base.values import Platform
 from tfenv.machine import problems
 from tfenv.machine.driver import DriverAnswer, ask_driver
 from tfenv.machine.gpu_names import find_models
@@ -18,7 +19,6 @@ from tfenv.machine.host import (
 from tfenv.machine.model import Gpu, Machine
 from tfenv.machine.pci import NVIDIA, PciCard, pci_cards
 from tfenv.matrix.model import Matrix
-from tfenv.values import Platform
 
 
 def local_machine(matrix: Matrix, answer: DriverAnswer | None = None) -> Machine:

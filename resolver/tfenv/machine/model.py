@@ -1,11 +1,12 @@
 """A machine, as far as TensorFlow cares."""
 
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from packaging.version import Version
 
-from tfenv.values import DriverVersion, Platform, text_or_none
+from tfenv.base.values import DriverVersion, Platform, text_or_none
 
 # Every desktop and server processor since about 2015 has it. A lock asks for no more.
 USUAL_CPU_LEVEL = 3
@@ -80,6 +81,32 @@ class Machine:
         """Whether MIG leaves CUDA nothing to run on."""
         counts = [gpu.mig_instances for gpu in self.gpus]
         return bool(counts) and all(count == 0 for count in counts)
+
+    @property
+    def ignored_labels(self) -> list[str]:
+        """The ignored cards by name, with a number where only some of like cards are ignored."""
+        used = {gpu.name for gpu in self.used_gpus}
+        ignored = [(gpu, label) for gpu, label in self._numbered() if gpu.ignored]
+        return [label if gpu.name in used else gpu.name for gpu, label in ignored]
+
+    def ignoring(self, labels: Collection[str]) -> "Machine":
+        """The machine with those cards ignored, unless that would leave none."""
+        gpus = tuple(
+            gpu._replace(ignored=gpu.name in labels or label in labels)
+            for gpu, label in self._numbered()
+        )
+        return self if all(gpu.ignored for gpu in gpus) else replace(self, gpus=gpus)
+
+    def hiding_variables(self, env: Mapping[str, str]) -> dict[str, str]:
+        """The variables that hide the ignored cards, unless ``env`` has chosen cards."""
+        if self.used_gpus == self.gpus or "CUDA_VISIBLE_DEVICES" in env:
+            return {}
+        visible = [str(index) for index, gpu in enumerate(self.gpus) if not gpu.ignored]
+        return {"CUDA_DEVICE_ORDER": "PCI_BUS_ID", "CUDA_VISIBLE_DEVICES": ",".join(visible)}
+
+    def _numbered(self) -> list[tuple[Gpu, str]]:
+        names = [gpu.name for gpu in self.gpus]
+        return [(g, f"{g.name} #{names[:n].count(g.name)}") for n, g in enumerate(self.gpus)]
 
     def to_json(self) -> dict[str, Any]:
         return {

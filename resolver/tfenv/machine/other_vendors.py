@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable
 
+from tfenv.base.values import either
 from tfenv.machine.model import Machine
 from tfenv.matrix.load import shipped_matrix
 from tfenv.matrix.model import Matrix, OtherVendor
-from tfenv.values import either
 
 
 def vendor_of(name: str, matrix: Matrix) -> OtherVendor | None:

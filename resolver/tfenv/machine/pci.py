@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from tfenv.machine.host import read_system_file
+from tfenv.base.textfiles import read_system_file
 
 NVIDIA, AMD = "10de", "1002"
 VENDORS = {NVIDIA: "NVIDIA", AMD: "AMD", "8086": "Intel"}

@@ -4,9 +4,9 @@ import html
 import re
 from typing import NamedTuple
 
+from tfenv.base.values import DriverVersion, Platform, parse_capability, parse_driver
 from tfenv.machine.model import Gpu, Problem
 from tfenv.machine.problems import problem_in_text
-from tfenv.values import DriverVersion, Platform, parse_capability, parse_driver
 
 _LONGEST_LINE = 1000
 _NUMBER = r"([1-9][0-9]{2}(?:\.[0-9]{1,3}){1,2})\b"

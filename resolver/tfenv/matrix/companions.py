@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 from packaging.specifiers import SpecifierSet
 
+from tfenv.base.values import parse_capability
 from tfenv.matrix.files import MatrixFiles, version
 from tfenv.matrix.libraries import read_sets
 from tfenv.matrix.model import Clash, Framework, Library, Pairing
 from tfenv.matrix.spans import Spans
-from tfenv.values import parse_capability
 
 
 def read_companions(files: MatrixFiles, span: Spans) -> dict[str, tuple[Pairing, ...]]:

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
+from tfenv.base.tables import Table
+from tfenv.base.values import Platform, parse_capability
 from tfenv.matrix.files import MatrixFiles, version
 from tfenv.matrix.libraries import read_sets
 from tfenv.matrix.model import Build, CondaOrigin, CudaBuild, Evidence, GpuCode, Library
 from tfenv.matrix.spans import Spans
-from tfenv.tables import Table
-from tfenv.values import Platform, parse_capability
 
 
 def read_conda_builds(

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from itertools import groupby
 from typing import Any
 
+from tfenv.base.values import Platform, line_of, text_or_none
 from tfenv.matrix.load import tested_versions
 from tfenv.matrix.model import Build, CudaBuild, Evidence, Matrix, Release, is_known_as
 from tfenv.matrix.spans import span_text
-from tfenv.values import Platform, line_of, text_or_none
 
 
 def overview(matrix: Matrix) -> dict[str, Any]:
@@ -15,13 +15,15 @@ def overview(matrix: Matrix) -> dict[str, Any]:
     rows = []
     for line, group in groupby(matrix.releases.values(), key=lambda release: release.line):
         releases = list(group)
-        builds = [
-            build for release in reversed(releases) for build in release.builds if not build.conda
-        ]
+        builds = [b for release in reversed(releases) for b in release.builds if not b.conda]
         linux = next((b for b in builds if b.platform is Platform.LINUX and b.cuda), None)
         if not (linux and linux.cuda):
             continue
-        has_metal = releases[-1].metal is not None
+        platforms = {str(build.platform): "cpu" for build in builds}
+        for device in matrix.plugin_devices if releases[-1].metal else ():
+            if str(device.platform) in platforms:
+                platforms[str(device.platform)] = device.accelerator
+        platforms |= {str(build.platform): "cuda" for build in builds if build.cuda}
         rows.append(
             {
                 "line": str(line),
@@ -30,12 +32,7 @@ def overview(matrix: Matrix) -> dict[str, Any]:
                 "derived": is_known_as("derived", linux.evidence),
                 "python": span_text(linux.pythons, matrix.pythons, "-"),
                 **_cuda_needs(linux.cuda, matrix),
-                "platforms": {
-                    str(platform): _best_kind(
-                        [b for b in builds if b.platform is platform], has_metal
-                    )
-                    for platform in dict.fromkeys(build.platform for build in builds)
-                },
+                "platforms": platforms,
             }
         )
     return {"ok": True, "version": matrix.version, "lines": rows[::-1]}
@@ -47,10 +44,8 @@ def details(matrix: Matrix, release: Release) -> dict[str, Any]:
     for build in release.builds:
         evidence.append(("builds", build.evidence))
         if build.cuda:
-            evidence += [
-                ("CUDA needs", build.cuda.evidence),
-                ("GPU code", build.cuda.code.evidence),
-            ]
+            evidence.append(("CUDA needs", build.cuda.evidence))
+            evidence.append(("GPU code", build.cuda.code.evidence))
             evidence += [("libraries", m.evidence) for s in build.cuda.sets for m in s.members]
             evidence.append(("drivers", matrix.drivers.evidence))
     evidence += [("dependencies", limit.evidence) for limit in release.limits]
@@ -74,12 +69,6 @@ def details(matrix: Matrix, release: Release) -> dict[str, Any]:
         "cautions": [caution.message for caution in cautions],
         "sources": _sources(evidence, matrix),
     }
-
-
-def _best_kind(builds: list[Build], has_metal: bool) -> str:
-    if any(build.cuda for build in builds):
-        return "cuda"
-    return "metal" if has_metal and builds[0].platform is Platform.MAC_ARM else "cpu"
 
 
 def _cuda_needs(cuda: CudaBuild, matrix: Matrix, family: str = "linux") -> dict[str, Any]:

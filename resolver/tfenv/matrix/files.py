@@ -6,9 +6,9 @@ from pathlib import Path
 
 from packaging.version import Version
 
+from tfenv.base.tables import Table, one_of, read_shipped_toml, read_toml
 from tfenv.matrix.model import Citation, Evidence
 from tfenv.matrix.spans import Spans
-from tfenv.tables import Table, one_of, read_toml
 
 FORMAT = 1
 _HOW_KNOWN = ("measured", "read", "inferred", "derived", "unconfirmed")
@@ -39,7 +39,7 @@ class MatrixFiles:
     def open(self, name: str) -> Table:
         path = self._path if self._is_overlay else self._path / name
         if path not in self._opened:
-            self._opened[path] = read_toml(path)
+            self._opened[path] = read_toml(path) if self._is_overlay else read_shipped_toml(path)
         return self._opened[path]
 
     def evidence(self, fact: Table) -> Evidence:

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 from packaging.version import Version
 
+from tfenv.base.tables import Table
 from tfenv.matrix.files import MatrixFiles, version
 from tfenv.matrix.model import Build
 from tfenv.matrix.spans import Spans
-from tfenv.tables import Table
 
 
 def add_launches(files: MatrixFiles, builds: Mapping[Version, list[Build]], span: Spans) -> None:

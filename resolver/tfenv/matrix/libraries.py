@@ -1,13 +1,13 @@
-"""Reading libraries.toml, and joining its entries into sets."""
+"""Reading what the matrix says of NVIDIA's libraries and compiler."""
 
 from collections.abc import Collection, Mapping
 
 from packaging.specifiers import SpecifierSet
 
+from tfenv.base.tables import Table, one_of
+from tfenv.base.values import Platform, parse_capability, parse_glibc
 from tfenv.matrix.files import MatrixFiles, version
-from tfenv.matrix.model import Drivers, Library, LibrarySet
-from tfenv.tables import Table, one_of
-from tfenv.values import Platform, parse_capability, parse_glibc
+from tfenv.matrix.model import Compiler, Drivers, Layout, Library, LibrarySet
 
 
 def read_libraries(
@@ -59,3 +59,33 @@ def read_sets(
         return LibrarySet(members, cudas[0], cudnns[0], ptxas)
 
     return table.each(key, parse)
+
+
+def read_layout(files: MatrixFiles, known: Layout) -> Layout:
+    """``known``, with each key that the files give replaced."""
+    if "layout" not in files.open("libraries.toml"):
+        return known
+    table = files.open("libraries.toml").table("layout")
+    files.evidence(table)
+    return known._replace(**{key: table.each(key, str) for key in Layout._fields if key in table})
+
+
+def read_compilers(files: MatrixFiles, known: tuple[Compiler, ...]) -> tuple[Compiler, ...]:
+    """``known`` and the files' entries, of which each states what changed since the one before."""
+    compilers = list(known)
+    for row in files.open("cuda_builds.toml").tables("compilers"):
+        files.evidence(row)
+        last = compilers[-1] if compilers else Compiler(version("0"), (), False, False, (), False)
+        compiler = Compiler(
+            first=row.get("from", version),
+            roots=(*last.roots, *row.each("more_roots", str)),
+            needs_ptxas=row.flag("needs_ptxas", last.needs_ptxas),
+            falls_back_to_driver=row.flag("falls_back_to_driver", last.falls_back_to_driver),
+            never_falls_back_on=row.each("never_falls_back_on", Platform)
+            or last.never_falls_back_on,
+            has_first_use_kernels=row.flag("first_use_kernels", last.has_first_use_kernels),
+        )
+        if compiler.first <= last.first:
+            row.fail("from", f"expected a release after {last.first}")
+        compilers.append(compiler)
+    return tuple(compilers)

@@ -6,21 +6,22 @@ from pathlib import Path
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
+from tfenv.base.tables import Table, one_of, read_shipped_toml
+from tfenv.base.values import DriverVersion, Platform, parse_capability, parse_driver
 from tfenv.matrix.companions import read_clashes, read_companions, read_frameworks
 from tfenv.matrix.files import MatrixFiles, version
-from tfenv.matrix.libraries import read_libraries, read_sets
+from tfenv.matrix.libraries import read_compilers, read_layout, read_libraries, read_sets
 from tfenv.matrix.model import (
     Architecture,
     Citation,
-    Compiler,
     Drivers,
     GpuModel,
+    Layout,
     Matrix,
     OtherVendor,
+    PluginDevice,
 )
 from tfenv.matrix.releases import ReleaseReader
-from tfenv.tables import Table, one_of, read_toml
-from tfenv.values import DriverVersion, Platform, parse_capability, parse_driver
 
 
 @cache
@@ -34,9 +35,8 @@ def shipped_matrix() -> Matrix:
 def load_matrix(folder: Path) -> Matrix:
     files = MatrixFiles(folder)
     main = files.main
-    channel_terms = {
-        name: _read_terms(files, table) for name, table in main.named_tables("channels").items()
-    }
+    channels = main.named_tables("channels")
+    channel_terms = {name: _read_terms(files, table) for name, table in channels.items()}
     drivers = _read_drivers(files)
     libraries = read_libraries(files, drivers, channel_terms)
     releases = ReleaseReader(files, libraries, {})
@@ -60,6 +60,10 @@ def load_matrix(folder: Path) -> Matrix:
         longest_windows_path=main.count("longest_windows_path"),
         drivers=drivers,
         libraries=libraries,
+        layout=read_layout(files, Layout()),
+        plugin_devices=tuple(
+            _read_device(row) for row in files.open("metal.toml").tables("devices")
+        ),
         cudnn_floors={version(k): version(v) for k, v in floors.texts("from").items()},
         cudnns_with_zlib=zlib.get("versions", SpecifierSet),
         empty_gpu_version=main.get("empty_gpu_version", str),
@@ -76,7 +80,7 @@ def load_matrix(folder: Path) -> Matrix:
         arm_only_gpus=gpus_file.each("arm_only", one_of([gpu.name for gpu in gpus], "GPU")),
         other_vendors=tuple(_read_vendor(files, row) for row in gpus_file.tables("other_vendors")),
         cautions=releases.cautions(),
-        compilers=_read_compilers(files),
+        compilers=read_compilers(files, ()),
         companions=read_companions(files, releases.span),
         frameworks=read_frameworks(files, releases.span, libraries),
         clashes=read_clashes(files),
@@ -93,7 +97,7 @@ def tested_versions(matrix: Matrix, line: Version) -> dict[str, str]:
     path = matrix.folder / "tested" / f"{line}.toml"
     if not path.exists():
         return {}
-    versions = read_toml(path).table("versions")
+    versions = read_shipped_toml(path).table("versions")
     return {name: str(versions.get(name, version)) for name in versions}
 
 
@@ -110,22 +114,14 @@ def _read_vendor(files: MatrixFiles, row: Table) -> OtherVendor:
     return OtherVendor(row.get("name", str), row.get("pattern", str), routes)
 
 
-def _read_compilers(files: MatrixFiles) -> tuple[Compiler, ...]:
-    """Each entry states only what changed since the one before."""
-    compilers, last = [], Compiler(version("0"), (), False, False, (), False)
-    for row in files.open("cuda_builds.toml").tables("compilers"):
-        files.evidence(row)
-        platforms = row.each("never_falls_back_on", Platform)
-        last = Compiler(
-            first=row.get("from", version),
-            roots=(*last.roots, *row.each("more_roots", str)),
-            needs_ptxas=row.flag("needs_ptxas", last.needs_ptxas),
-            falls_back_to_driver=row.flag("falls_back_to_driver", last.falls_back_to_driver),
-            never_falls_back_on=platforms or last.never_falls_back_on,
-            has_first_use_kernels=row.flag("first_use_kernels", last.has_first_use_kernels),
-        )
-        compilers.append(last)
-    return tuple(compilers)
+def _read_device(row: Table) -> PluginDevice:
+    return PluginDevice(
+        accelerator=row.get("accelerator", str),
+        title=row.get("title", str),
+        platform=row.get("platform", Platform),
+        package=row.get("package", str),
+        has_xla=row.flag("xla"),
+    )
 
 
 def read_shipped_drivers(
@@ -147,10 +143,8 @@ def _by_family(row: Table) -> dict[str, DriverVersion]:
 def _read_drivers(files: MatrixFiles) -> Drivers:
     shipped, citations = read_shipped_drivers(files)
     floors = files.open("drivers.toml").table("minor_version_floors")
-    by_major = {
-        floors.key_as(major, int): _by_family(row)
-        for major, row in floors.named_tables("cuda").items()
-    }
+    rows = floors.named_tables("cuda")
+    by_major = {floors.key_as(major, int): _by_family(row) for major, row in rows.items()}
     return Drivers(shipped, by_major, (*citations, *files.evidence(floors)))
 
 

@@ -1,14 +1,17 @@
 """What the matrix knows, as values. The files in compat_matrix/ explain each field."""
 
-from collections.abc import Mapping
+from bisect import bisect_right
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
-from tfenv.values import DriverVersion, Platform, line_of
+from tfenv.base.packages import spec_name
+from tfenv.base.values import DriverVersion, Platform, line_of
 
 
 class Citation(NamedTuple):
@@ -57,8 +60,9 @@ class LibrarySet(NamedTuple):
     ptxas: Version | None
 
     @property
-    def cudnn_library(self) -> Library:
-        return next(member for member in self.members if member.cudnn)
+    def cudnn_library(self) -> Library | None:
+        """None for a set that was found installed, which has no members."""
+        return next((member for member in self.members if member.cudnn), None)
 
     def serves(self, platform: Platform) -> bool:
         return all(platform in member.platforms for member in self.members)
@@ -73,10 +77,7 @@ class GpuCode(NamedTuple):
     evidence: Evidence
 
     def machine_code_for(self, capability: Version) -> Version | None:
-        return max(
-            (t for t in self.machine_code if t.major == capability.major and t <= capability),
-            default=None,
-        )
+        return _nearest_in_family(self.machine_code, capability)
 
     def has_ptx_for(self, capability: Version) -> bool:
         return capability in self.specific_ptx or any(t <= capability for t in self.portable_ptx)
@@ -101,8 +102,13 @@ class CudaBuild(NamedTuple):
 
     def error_on(self, capability: Version) -> str | None:
         """An untried capability is compiled for as the nearest below it, so it fails as that."""
-        family = [c for c in self.launches if c.major == capability.major and c <= capability]
-        return self.launches[max(family)] if family else None
+        tried = _nearest_in_family(self.launches, capability)
+        return self.launches[tried] if tried else None
+
+
+def _nearest_in_family(known: Iterable[Version], capability: Version) -> Version | None:
+    nearest = max(filter(capability.__ge__, known), default=None)
+    return nearest if nearest and nearest.major == capability.major else None
 
 
 class Compiler(NamedTuple):
@@ -114,6 +120,21 @@ class Compiler(NamedTuple):
     falls_back_to_driver: bool
     never_falls_back_on: tuple[Platform, ...]
     has_first_use_kernels: bool
+
+    def falls_back_on(self, platform: Platform) -> bool:
+        """Whether the driver compiles there for a card that ptxas does not know."""
+        return self.falls_back_to_driver and platform not in self.never_falls_back_on
+
+
+class Layout(NamedTuple):
+    """Where NVIDIA's wheels put their files, and how these are loaded."""
+
+    linux_folders: tuple[str, ...] = ()
+    windows_folders: tuple[str, ...] = ()
+    compiler_folders: tuple[str, ...] = ()
+    alias_folders: tuple[str, ...] = ()
+    system_libraries: tuple[str, ...] = ()
+    load_order: tuple[str, ...] = ()
 
 
 class CondaOrigin(NamedTuple):
@@ -157,6 +178,16 @@ class Caution(NamedTuple):
     driver_below: DriverVersion | None
     message: str
     evidence: Evidence
+
+
+class PluginDevice(NamedTuple):
+    """A GPU that TensorFlow reaches through a plugin, and that every such machine has."""
+
+    accelerator: str
+    title: str
+    platform: Platform
+    package: str
+    has_xla: bool
 
 
 class MetalPlugin(NamedTuple):
@@ -248,7 +279,8 @@ class OtherVendor(NamedTuple):
     routes: Mapping[Platform, str]
 
 
-class Drivers(NamedTuple):
+@dataclass(frozen=True)
+class Drivers:
     """Driver versions by CUDA version, then by driver family."""
 
     shipped: Mapping[Version, Mapping[str, DriverVersion]]
@@ -267,10 +299,14 @@ class Drivers(NamedTuple):
             floors.append(self.minor_version_floors[cuda.major][family])
         return min(floors)
 
+    @cached_property
+    def _branches(self) -> list[int]:
+        return sorted(first["linux"].major for first in self.shipped.values())
+
     def branch_of(self, driver: DriverVersion) -> int:
         """A branch is named for its Linux drivers. On Windows it goes on: 582.78 is still 580."""
-        branches = (first["linux"].major for first in self.shipped.values())
-        return max((branch for branch in branches if branch <= driver.major), default=driver.major)
+        index = bisect_right(self._branches, driver.major)
+        return self._branches[index - 1] if index else driver.major
 
     def meets(self, driver: DriverVersion, floor: DriverVersion) -> bool:
         """A bare number such as 525 stands for the latest driver of its branch."""
@@ -300,6 +336,8 @@ class Matrix:
     longest_windows_path: int
     drivers: Drivers
     libraries: Mapping[str, Library]
+    layout: Layout
+    plugin_devices: tuple[PluginDevice, ...]
     cudnn_floors: Mapping[Version, Version]
     cudnns_with_zlib: SpecifierSet
     empty_gpu_version: str
@@ -330,6 +368,12 @@ class Matrix:
     def newest_paired(self) -> Version:
         """The last release that the table of companions was written for."""
         return self.companions["keras"][-1].made_for[-1]
+
+    def plugin_device(self, platform: Platform) -> PluginDevice | None:
+        return next((each for each in self.plugin_devices if each.platform is platform), None)
+
+    def library_wheels(self) -> set[str]:
+        return {spec_name(pin) for library in self.libraries.values() for pin in library.pip}
 
     def compiler_of(self, release: Version) -> Compiler:
         earlier = [compiler for compiler in self.compilers if compiler.first <= release]

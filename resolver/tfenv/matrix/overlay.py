@@ -6,13 +6,13 @@ from pathlib import Path
 
 from packaging.version import InvalidVersion, Version
 
+from tfenv.base.userfolders import data_folder
 from tfenv.matrix import load
 from tfenv.matrix.files import MatrixFiles
-from tfenv.matrix.libraries import read_libraries
+from tfenv.matrix.libraries import read_compilers, read_layout, read_libraries
 from tfenv.matrix.model import Matrix, Release
 from tfenv.matrix.releases import ReleaseReader
 from tfenv.matrix.spans import Spans
-from tfenv.userfolders import data_folder
 
 
 def derived_folder() -> Path:
@@ -28,6 +28,9 @@ def with_overlays(matrix: Matrix, site: Sequence[Path]) -> Matrix:
     for release in sorted(filter(None, derived)):
         if release not in matrix.releases:
             matrix = apply_overlay(matrix, derived[release])
+        elif release != max(filter(None, derived)):
+            # A later derived file may name the libraries of an earlier one.
+            matrix = replace(matrix, libraries=apply_overlay(matrix, derived[release]).libraries)
     return matrix
 
 
@@ -39,7 +42,7 @@ def apply_overlay(matrix: Matrix, path: Path) -> Matrix:
     if not known:
         table.fail("hide", "no release would be left")
     shipped, _ = load.read_shipped_drivers(files)
-    drivers = matrix.drivers._replace(shipped={**matrix.drivers.shipped, **shipped})
+    drivers = replace(matrix.drivers, shipped={**matrix.drivers.shipped, **shipped})
     libraries = {**matrix.libraries, **read_libraries(files, drivers, matrix.channel_terms)}
     architectures = {**matrix.architectures, **load.read_architectures(files, table)}
     reader = ReleaseReader(files, libraries, known)
@@ -50,6 +53,8 @@ def apply_overlay(matrix: Matrix, path: Path) -> Matrix:
         pythons=files.pythons,
         drivers=drivers,
         libraries=libraries,
+        layout=read_layout(files, matrix.layout),
+        compilers=read_compilers(files, matrix.compilers),
         architectures=architectures,
         gpus=(*matrix.gpus, *load.read_gpus(files, table, architectures)),
         cautions=(*matrix.cautions, *reader.cautions()),

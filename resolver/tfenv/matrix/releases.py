@@ -7,6 +7,8 @@ from typing import TypeVar
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
+from tfenv.base.tables import Table, one_of
+from tfenv.base.values import Platform, parse_capability, parse_driver
 from tfenv.matrix.conda_builds import read_conda_builds, read_gpu_code
 from tfenv.matrix.files import MatrixFiles, version
 from tfenv.matrix.launches import add_launches
@@ -23,8 +25,6 @@ from tfenv.matrix.model import (
     Release,
 )
 from tfenv.matrix.spans import Spans
-from tfenv.tables import Table, one_of
-from tfenv.values import Platform, parse_capability, parse_driver
 
 T = TypeVar("T")
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from packaging.version import Version
 
-from tfenv.errors import quote
+from tfenv.base.errors import quote
 
 
 class Spans:

@@ -8,22 +8,14 @@ already loaded, whatever LD_LIBRARY_PATH or PATH say. Set TFENV_NO_STARTUP=1 to 
 import os
 import sys
 
-# File names that something looks for, and a pattern for the library that serves each.
-# tfenv fills it in.
+# tfenv fills these in from compat_matrix/libraries.toml, which explains them.
 ALIASES: "dict[str, str]" = {}
+LAYOUT: "dict[str, list[str]]" = {}
 
-# Each comes after those that it links to.
-LIBRARIES = (
-    *("cudart", "nvJitLink", "nvrtc-builtins", "nvrtc", "cublasLt", "cublas", "cufft", "curand"),
-    *("cusparse", "cusolver", "cupti", "nccl", "cudnn_graph", "cudnn_ops", "cudnn_ops_infer"),
-    *("cudnn_ops_train", "cudnn_cnn", "cudnn_cnn_infer", "cudnn_cnn_train", "cudnn_adv"),
-    *("cudnn_adv_infer", "cudnn_adv_train", "cudnn_engines_precompiled"),
-    *("cudnn_engines_runtime_compiled", "cudnn_heuristic", "cudnn"),
-)
 WINDOWS = sys.platform == "win32"
-WHEELS = os.path.join(os.path.dirname(os.path.abspath(__file__)), "nvidia")
+SITE = os.path.dirname(os.path.abspath(__file__))
 CONDA = os.path.join(sys.prefix, "Library") if WINDOWS else sys.prefix
-LIBRARY_FOLDER = "bin" if WINDOWS else "lib"
+CONDA_LIBRARIES = os.path.join(CONDA, "bin" if WINDOWS else "lib")
 WSL_DRIVER = "/usr/lib/wsl/lib/libcuda.so.1"
 
 # What could not be loaded, and why. TensorFlow may do without it, so it is not fatal.
@@ -43,10 +35,9 @@ class BeforeTensorFlow:
 
 
 def prepare() -> None:
-    wheels = sorted(os.listdir(WHEELS)) if os.path.isdir(WHEELS) else []
-    roots = [os.path.join(WHEELS, name) for name in wheels] + [CONDA]
-    folders = [os.path.join(root, LIBRARY_FOLDER) for root in roots]
-    folders = [folder for folder in folders if os.path.isdir(folder)]
+    folders = wheel_folders("windows_folders" if WINDOWS else "linux_folders")
+    if os.path.isdir(CONDA_LIBRARIES):
+        folders.append(CONDA_LIBRARIES)
     files = {}
     for folder in reversed(folders):
         files.update({name: os.path.join(folder, name) for name in os.listdir(folder)})
@@ -60,16 +51,23 @@ def prepare() -> None:
     os.environ.setdefault("CUDA_CACHE_MAXSIZE", str(2 << 30))
 
 
+def wheel_folders(kind: str) -> "list[str]":
+    import glob
+
+    patterns = [os.path.join(glob.escape(SITE), *each.split("/")) for each in LAYOUT[kind]]
+    return [folder for pattern in patterns for folder in sorted(glob.glob(pattern))]
+
+
 def load_shared_objects(files: "dict[str, str]") -> None:
     # By name, so that a copy which is already loaded is not loaded a second time.
-    for name in ("libstdc++.so.6", "libz.so.1"):
+    for name in LAYOUT["system_libraries"]:
         if name in files:
             load(name)
     # WSL2 keeps the driver where cuDNN does not look, and a Linux driver there would hide it.
     if os.path.exists(WSL_DRIVER):
         load(WSL_DRIVER)
         load_as("libcuda.so", WSL_DRIVER)
-    for stem in LIBRARIES:
+    for stem in LAYOUT["load_order"]:
         versions = [name for name in files if name.startswith(f"lib{stem}.so.")]
         if versions:
             load(files[min(versions, key=len)])
@@ -78,15 +76,15 @@ def load_shared_objects(files: "dict[str, str]") -> None:
 
 
 def load_as(alias: str, path: str) -> None:
-    if link(path, os.path.join(CONDA, "lib", alias)):
+    if link(path, os.path.join(CONDA_LIBRARIES, alias)):
         load(alias)
-    # Only conda's Python searches its own lib. Elsewhere cuDNN still searches its folder.
-    if alias in failures and os.path.isdir(os.path.join(WHEELS, "cudnn", "lib")):
-        link(path, os.path.join(WHEELS, "cudnn", "lib", alias))
+    if alias in failures:  # Only conda's Python searches its own lib.
+        for folder in wheel_folders("alias_folders"):
+            link(path, os.path.join(folder, alias))
 
 
 def load_dlls(files: "dict[str, str]") -> None:
-    for start in ["zlibwapi.", *(stem + "64_" for stem in LIBRARIES)]:
+    for start in LAYOUT["system_libraries"] + [stem + "64_" for stem in LAYOUT["load_order"]]:
         for name in sorted(files):
             if name.startswith(start) and name.endswith(".dll"):
                 load(files[name])
@@ -121,9 +119,8 @@ def point_at_compiler(files: "dict[str, str]") -> None:
     """XLA wants one folder with nvvm/libdevice and bin/ptxas, and also tries PATH for ptxas."""
     import re
 
-    root = os.path.join(WHEELS, "cuda_nvcc")
-    if not os.path.isdir(root):
-        root = CONDA
+    root = next(iter(wheel_folders("compiler_folders")), CONDA)
+    if root == CONDA:
         # Before CUDA 12, conda's toolkit keeps libdevice among its libraries.
         for name, path in files.items():
             if name.startswith("libdevice."):

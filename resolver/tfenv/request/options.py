@@ -1,17 +1,50 @@
-"""The flags that state a wish and its machines, as they were typed."""
+"""The flags that say what to install and for which machines, as they were typed."""
 
-import re
-import shlex
+import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
-from tfenv.errors import BadInput
-from tfenv.sources.credentials import without_credentials
+from tfenv.base.credentials import without_credentials
+from tfenv.base.errors import BadInput
+from tfenv.base.values import shell_word
+
+# Each field that takes a value, with its flag, in the order in which a command shows them.
+FLAGS = {
+    "machines": "--machine",
+    "on": "--on",
+    "srun": "--srun",
+    "add_machines": "--add-machine",
+    "platform": "--platform",
+    "gpus": "--gpu",
+    "driver": "--driver",
+    "glibc": "--glibc",
+    "ignore_gpus": "--ignore-gpu",
+    "from_paths": "--from",
+    "extras": "--extra",
+    "tf": "--tf",
+    "python": "--python",
+    "with_packages": "--with",
+    "without": "--without",
+    "keras": "--keras",
+    "as_of": "--as-of",
+    "source": "--source",
+    "channels": "-c",
+    "ignore_rules": "--ignore-rule",
+    "wheel": "--wheel",
+    "matrices": "--matrix",
+    "engine": "--engine",
+    "mirror": "--mirror",
+    "conda_mirror": "--conda-mirror",
+    "index_url": "--index-url",
+}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Options:
-    """Each field is the flag of the same name. What is unset comes from tfenv.toml."""
+    """Each field is the flag of the same name. What is unset comes from tfenv.toml.
+
+    For a flag that can be repeated, one value counts as a list of one.
+    """
 
     name: str | None = None
     tf: str | None = None
@@ -45,62 +78,28 @@ class Options:
     index_url: str | None = None
 
     def __post_init__(self) -> None:
+        for name in REPEATABLE:
+            if isinstance(value := getattr(self, name), str | int | os.PathLike):
+                object.__setattr__(self, name, (value,))
         if self.srun and not any(target.startswith("slurm:") for target in self.on):
             raise BadInput("bad-flag", "--srun has no effect without --on slurm:PARTITION.")
 
     @property
     def describes_machines(self) -> bool:
         """Whether the flags themselves speak of another machine than this one."""
-        return bool(
-            {*self.machines} - {"local"}
-            or self.on
-            or self.gpus
-            or self.driver
-            or self.glibc
-            or self.platform
-        )
+        has_files = set(self.machines) - {"local"}
+        return any([has_files, self.on, self.gpus, self.driver, self.glibc, self.platform])
 
     def command(self, verb: str) -> str:
         """The command line that gives these options."""
-        flags: list[tuple[str, Sequence[object]]] = [
-            ("--machine", self.machines),
-            ("--on", self.on),
-            ("--srun", self.srun),
-            ("--add-machine", self.add_machines),
-            ("--platform", [self.platform]),
-            ("--gpu", self.gpus),
-            ("--driver", [self.driver]),
-            ("--glibc", [self.glibc]),
-            ("--ignore-gpu", self.ignore_gpus),
-            ("--from", self.from_paths),
-            ("--extra", self.extras),
-            ("--tf", [self.tf]),
-            ("--python", [self.python]),
-            ("--with", self.with_packages),
-            ("--without", self.without),
-            ("--keras", [self.keras]),
-            ("--as-of", [self.as_of]),
-            ("--source", [self.source]),
-            ("-c", self.channels),
-            ("--ignore-rule", self.ignore_rules),
-            ("--wheel", [self.wheel]),
-            ("--matrix", self.matrices),
-            ("--engine", [self.engine]),
-            ("--mirror", [self.mirror]),
-            ("--conda-mirror", [self.conda_mirror]),
-            ("--index-url", [self.index_url]),
-        ]
         words = ["tfenv", verb, *([self.name] if self.name else [])]
-        for flag, values in flags:
-            for value in values:
-                words += [] if value is None else [flag, without_credentials(str(value))]
+        for name, flag in FLAGS.items():
+            value = getattr(self, name)
+            for each in value if name in REPEATABLE else [value]:
+                words += [] if each is None else [flag, without_credentials(str(each))]
         for flag, state in (("loosen", self.loosen), ("venv", self.venv), ("cpu", self.cpu)):
             words += [] if state is None else [f"--{flag}" if state else f"--no-{flag}"]
         return " ".join(shell_word(word) for word in words)
 
 
-def shell_word(word: str) -> str:
-    """Prefers double quotes, which cmd.exe and PowerShell read as a POSIX shell does."""
-    if re.fullmatch(r"[\w./:=+-]+", word):
-        return word
-    return shlex.quote(word) if re.search(r'["$`!]|\\(\\|$)', word) else f'"{word}"'
+REPEATABLE = {field.name for field in fields(Options) if field.default == ()}

@@ -4,10 +4,10 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from tfenv.errors import BadInput, did_you_mean, quote
+from tfenv.base.errors import BadInput, did_you_mean, quote
 
 DEFAULT_NAME = "default"
-WISH_FILE = "tfenv.toml"
+SPEC_FILE = "tfenv.toml"
 LOCK_FILE = "tfenv.lock"
 _WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com[0-9]|lpt[0-9])(\..*)?", re.IGNORECASE)
 
@@ -20,17 +20,19 @@ class Project(NamedTuple):
         return self.root / "envs" / name
 
     def names(self) -> list[str]:
-        return sorted(path.parent.name for path in self.root.glob(f"envs/*/{WISH_FILE}"))
+        return sorted(path.parent.name for path in self.root.glob(f"envs/*/{SPEC_FILE}"))
+
+    def needs_a_name(self) -> bool:
+        names = self.names()
+        return len(names) > 1 and DEFAULT_NAME not in names
 
     def choose(self, name: str | None) -> str:
         """The environment that NAME, or its absence, means. It need not exist yet."""
         if name is not None:
             return check_name(name)
         names = self.names()
-        if len(names) == 1:
-            return check_name(names[0])
-        if not names or DEFAULT_NAME in names:
-            return DEFAULT_NAME
+        if not self.needs_a_name():
+            return check_name(names[0]) if len(names) == 1 else DEFAULT_NAME
         message = f"There are several environments here: {', '.join(names)}."
         raise BadInput("ambiguous-name", message, ["Give one of these names, or a new one."])
 
@@ -41,10 +43,6 @@ class Project(NamedTuple):
     def shown(self, path: Path) -> str:
         """A path as it reads best in a message."""
         return str(path.relative_to(self.root) if path.is_relative_to(self.root) else path)
-
-
-def project_at(root: Path | str) -> Project:
-    return Project(Path(root).resolve())
 
 
 def is_valid_name(name: str) -> bool:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from packaging.version import Version
 
+from tfenv.base.values import DriverVersion, Platform, either, line_of
 from tfenv.matrix.model import Architecture, CudaBuild, LibrarySet, Matrix, is_unconfirmed
-from tfenv.solve.system_rules import Findings
-from tfenv.values import DriverVersion, Platform, either, line_of
+from tfenv.solve.system_rules import Outcomes
 
 
 class GpuCase(NamedTuple):
@@ -46,7 +46,7 @@ class GpuCase(NamedTuple):
         return self.matrix.drivers.shipped_with(cuda, self.platform.driver_family)
 
 
-def driver_supports_gpu(case: GpuCase) -> Findings:
+def driver_supports_gpu(case: GpuCase) -> Outcomes:
     architecture = case.architecture
     if not architecture:
         return
@@ -59,7 +59,7 @@ def driver_supports_gpu(case: GpuCase) -> Findings:
         yield "reject", f"Driver {case.driver} dropped {case.gpu}; its last branch is {last}."
 
 
-def wsl2(case: GpuCase) -> Findings:
+def wsl2(case: GpuCase) -> Outcomes:
     if case.platform is not Platform.WSL2:
         return
     oldest, floor = case.matrix.wsl2_oldest_capability, case.matrix.wsl2_driver
@@ -69,7 +69,7 @@ def wsl2(case: GpuCase) -> Findings:
         yield "risk", f"TensorFlow documents WSL2 only with Windows driver {floor} or later."
 
 
-def driver(case: GpuCase) -> Findings:
+def driver(case: GpuCase) -> Outcomes:
     cuda = max(case.libraries.cuda, case.libraries.ptxas or case.libraries.cuda)
     floor = case.matrix.drivers.floor(cuda, case.platform.driver_family)
     if not case.driver_meets(floor):
@@ -78,14 +78,14 @@ def driver(case: GpuCase) -> Findings:
         yield "reject", f"{needs}{minor}, and the machine has {case.driver}."
 
 
-def cuda_too_old(case: GpuCase) -> Findings:
+def cuda_too_old(case: GpuCase) -> Outcomes:
     matrix, cuda = case.matrix, line_of(case.libraries.cuda)
     if case.capability >= matrix.safe_cuda_from_capability and cuda < matrix.oldest_safe_cuda:
         uses = f"TensorFlow {case.release} uses CUDA {cuda}"
         yield "reject", f"{uses}, which hangs or computes wrong results on {case.gpu}."
 
 
-def gpu_code(case: GpuCase) -> Findings:
+def gpu_code(case: GpuCase) -> Outcomes:
     code, name = case.build.code, f"TensorFlow {case.release}"
     slow = "so the first start compiles PTX, which can take many minutes"
     if code.machine_code_for(case.capability):
@@ -99,7 +99,7 @@ def gpu_code(case: GpuCase) -> Findings:
         yield "reject", f"{name} has neither machine code nor PTX for {case.gpu}."
 
 
-def launch(case: GpuCase) -> Findings:
+def launch(case: GpuCase) -> Outcomes:
     """What was seen when this build started kernels. Missing code has a rule of its own."""
     if case.has_code and (error := case.build.error_on(case.capability)):
         yield "reject", f"TensorFlow {case.release} stops with an error on {case.gpu}: {error}."
@@ -108,7 +108,7 @@ def launch(case: GpuCase) -> Findings:
         yield "risk", f"{fails}. Models work only without jit_compile=True."
 
 
-def ptxas(case: GpuCase) -> Findings:
+def ptxas(case: GpuCase) -> Outcomes:
     compiler, version = case.matrix.compiler_of(case.release), case.libraries.ptxas
     name, architecture = f"TensorFlow {case.release}", case.architecture
     if version is None:
@@ -116,20 +116,23 @@ def ptxas(case: GpuCase) -> Findings:
             needs = f"XLA in {name} needs ptxas, and there is none for driver {case.driver}"
             yield "note", f"{needs}. Everything but XLA works."
         return
-    is_too_old = architecture and version < architecture.first_cuda
+    uses = f"{name} compiles with ptxas {version}"
     is_explained = not case.has_code or case.build.error_on(case.capability)
-    falls_back = compiler.falls_back_to_driver and case.platform not in compiler.never_falls_back_on
-    if is_too_old and not falls_back and not is_explained:
-        yield "reject", f"{name} compiles with ptxas {version}, which does not know {case.gpu}."
+    if is_explained or not architecture or version >= architecture.first_cuda:
+        return
+    if not compiler.falls_back_on(case.platform):
+        yield "reject", f"{uses}, which does not know {case.gpu}."
+    elif architecture.first_cuda.major == case.libraries.cuda.major:
+        yield "note", f"{uses}, which does not know {case.gpu}, so the driver compiles for it."
 
 
-def virtual_memory(case: GpuCase) -> Findings:
+def virtual_memory(case: GpuCase) -> Outcomes:
     if case.build.needs_virtual_memory and case.lacks_virtual_memory:
         needs = f"TensorFlow {case.release} needs CUDA's virtual memory management"
         yield "reject", f"{needs}, which {case.gpu} lacks on this machine."
 
 
-def ptx_driver(case: GpuCase) -> Findings:
+def ptx_driver(case: GpuCase) -> Outcomes:
     cuda = case.compiles_ptx_from
     floor = case.shipped_with(cuda) if cuda else None
     if floor and not case.driver_meets(floor):
@@ -137,18 +140,21 @@ def ptx_driver(case: GpuCase) -> Findings:
         yield "reject", f"{must}. That takes driver {floor} or later, not {case.driver}."
 
 
-def cudnn_supports_gpu(case: GpuCase) -> Findings:
-    cudnn, name = case.libraries.cudnn_library, f"cuDNN {line_of(case.libraries.cudnn)}"
-    oldest, newest = cudnn.capabilities
-    if case.capability < oldest:
+def cudnn_supports_gpu(case: GpuCase) -> Outcomes:
+    cudnn, version = case.libraries.cudnn_library, case.libraries.cudnn
+    name = f"cuDNN {line_of(version)}"
+    floors = [floor for first, floor in case.matrix.cudnn_floors.items() if version >= first]
+    if case.capability < max(cudnn.capabilities[:1] if cudnn else floors, default=case.capability):
         yield "reject", f"{name} no longer supports {case.gpu}."
+    elif not cudnn:
+        return
     elif cudnn.doubtful_below and case.capability < cudnn.doubtful_below:
         yield "risk", f"It is not confirmed that {name} still supports {case.gpu}."
-    elif case.capability.major > newest.major:
+    elif case.capability.major > cudnn.capabilities[1].major:
         yield "risk", f"{name} is older than {case.gpu}, and has no machine code for it."
 
 
-def cuda_supports_gpu(case: GpuCase) -> Findings:
+def cuda_supports_gpu(case: GpuCase) -> Outcomes:
     architecture, cuda = case.architecture, line_of(case.libraries.cuda)
     if not architecture:
         yield "risk", f"The matrix does not know the architecture of {case.gpu}."
@@ -169,7 +175,7 @@ def _first_of_major(major: int) -> Version:
     return Version(f"{major}.0")
 
 
-def field_report(case: GpuCase) -> Findings:
+def field_report(case: GpuCase) -> Outcomes:
     libraries = {library.name for library in case.libraries.members}
     for caution in case.matrix.cautions:
         if (

@@ -5,14 +5,22 @@ from typing import Literal, NamedTuple
 
 from packaging.version import Version
 
+from tfenv.base.packages import CondaPackage
+from tfenv.base.requirements import Dependency
+from tfenv.base.values import Platform
 from tfenv.machine.model import Machine
-from tfenv.matrix.model import Build, Framework, Library, LibrarySet, Matrix, Release
-from tfenv.packages import CondaPackage
-from tfenv.request.wish import Wanted, Wish, wanted_packages
-from tfenv.requirements import Need
-from tfenv.values import Platform
+from tfenv.matrix.model import (
+    Build,
+    Framework,
+    Library,
+    LibrarySet,
+    Matrix,
+    MetalPlugin,
+    PluginDevice,
+    Release,
+)
+from tfenv.request.spec import MergedRequirement, Spec, merged_requirements
 
-Accelerator = Literal["cuda", "metal", "cpu"]
 # "ignored" is a rejection that --ignore-rule turned into a warning.
 Level = Literal["note", "ignored", "risk", "reject"]
 
@@ -22,8 +30,11 @@ class Remark(NamedTuple):
     level: Level
     message: str
 
+    def as_rejection(self, release: object) -> dict[str, str]:
+        return {"tensorflow": str(release), "rule": self.code, "message": self.message}
 
-class Known(NamedTuple):
+
+class ResolverFacts(NamedTuple):
     """What an earlier lock chose, and what was found out since the request was made.
 
     ``offered`` are the channels' builds, and ``unsolved`` the requirements for them that conda
@@ -40,19 +51,34 @@ class Known(NamedTuple):
     installed: tuple[Version, ...] | None = None
     surveyed: bool = False
     ceiling: tuple[Version, str] | None = None
-    implied: tuple[Need, ...] = ()
-    wheel_pythons: tuple[tuple[Need, tuple[Version, ...]], ...] = ()
+    implied: tuple[Dependency, ...] = ()
+    wheel_pythons: tuple[tuple[Dependency, tuple[Version, ...]], ...] = ()
 
 
-class Situation(NamedTuple):
+class Target(NamedTuple):
     """All that a rule may look at, besides the candidate. Nothing in it is left unstated."""
 
     matrix: Matrix
-    wish: Wish
+    spec: Spec
     machines: tuple[Machine, ...]
     platform: Platform
-    accelerator: Accelerator
-    known: Known = Known()
+    accelerator: str
+    facts: ResolverFacts = ResolverFacts()
+
+    @property
+    def uses_cuda(self) -> bool:
+        return self.accelerator == "cuda"
+
+    @property
+    def uses_gpu(self) -> bool:
+        return self.accelerator != "cpu"
+
+    @property
+    def plugin_device(self) -> PluginDevice | None:
+        return self.matrix.plugin_device(self.platform) if self.uses_gpu else None
+
+    def plugin_for(self, release: Release) -> MetalPlugin | None:
+        return release.metal if self.plugin_device else None
 
     @property
     def capabilities(self) -> list[Version]:
@@ -66,12 +92,12 @@ class Situation(NamedTuple):
     def cpu_level(self) -> int:
         return min(machine.usable_cpu_level for machine in self.machines)
 
-    def wanted(self, python: Version) -> Mapping[str, Wanted]:
-        needs = self.wish.needs + self.known.implied
-        return wanted_packages(needs, self.wish.loosen, python, self.platform) if needs else {}
+    def wanted(self, python: Version) -> Mapping[str, MergedRequirement]:
+        needs = self.spec.needs + self.facts.implied
+        return merged_requirements(needs, self.spec.loosen, python, self.platform) if needs else {}
 
     def tensorflow_text(self, release: Release) -> str:
-        return f"TensorFlow {release.version}{self.wish.cited('tensorflow')}"
+        return f"TensorFlow {release.version}{self.spec.cited('tensorflow')}"
 
 
 class Candidate(NamedTuple):
@@ -101,7 +127,7 @@ class Candidate(NamedTuple):
         return [*own, *((spec, lib.channels) for lib in self.libraries for spec in lib.conda)]
 
 
-class Judged(NamedTuple):
+class Evaluation(NamedTuple):
     """The best candidate of a release with its remarks, or only why there is none."""
 
     release: Release

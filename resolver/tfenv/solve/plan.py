@@ -1,18 +1,15 @@
 """The plan: one chosen candidate for each platform, as packages to install, with the reasons."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from packaging.specifiers import SpecifierSet
-
-from tfenv.request.wish import Request, specifier
-from tfenv.requirements import CONDA, Need, applies_on, unpinned
+from tfenv.base.requirements import CONDA, Dependency, applies_on, unpinned
+from tfenv.base.values import line_of, patches_of, text_or_none
+from tfenv.importer.model import Adjustment
+from tfenv.request.spec import Request, specifier
 from tfenv.solve.companions import Fit, fit_packages
-from tfenv.solve.model import Candidate, Judged, Remark, Situation
-from tfenv.values import line_of, text_or_none
-
-if TYPE_CHECKING:
-    from tfenv.projects.model import Change
+from tfenv.solve.model import Candidate, Evaluation, Remark, Target
+from tfenv.solve.project_notes import changes_for
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -20,15 +17,22 @@ class Plan:
     """The first platform's plan. ``others`` holds one for each further platform."""
 
     request: Request
-    situation: Situation
+    target: Target
     candidate: Candidate
     warnings: tuple[Remark, ...]
-    passed_over: tuple[Judged, ...]
+    passed_over: tuple[Evaluation, ...]
     others: tuple["Plan", ...] = ()
 
     @property
     def platforms(self) -> tuple["Plan", ...]:
         return (self, *self.others)
+
+    @property
+    def targets(self) -> list[Target]:
+        return [plan.target for plan in self.platforms]
+
+    # The name under which the first release gave it.
+    situation = property(lambda self: self.target)
 
     @property
     def headline(self) -> str:
@@ -37,7 +41,7 @@ class Plan:
             cudnn = line_of(cuda.cudnn) if cuda.cudnn.release[1:] else cuda.cudnn
             device = f"CUDA {line_of(cuda.cuda)}, cuDNN {cudnn}"
         else:
-            device = "Metal" if self.situation.accelerator == "metal" else "CPU only"
+            device = self.target.plugin_device.title if self.target.plugin_device else "CPU only"
         if self.is_provisional:
             return f"TensorFlow not yet known (at most {candidate.release.version})"
         return f"TensorFlow {candidate.release.version}, Python {candidate.python}, {device}"
@@ -45,57 +49,53 @@ class Plan:
     @property
     def channels(self) -> tuple[str, ...]:
         """A conda build's own channel goes first, so that its dependencies come from there."""
-        origin, given = self.candidate.build.conda, self.request.wish.channels
+        origin, given = self.candidate.build.conda, self.request.spec.channels
         return tuple(sorted(given, key=lambda name: not origin or name != origin.channel))
 
     @property
     def fit(self) -> Fit:
         candidate = self.candidate
-        fit = fit_packages(candidate.release, candidate.build, candidate.python, self.situation)
+        fit = fit_packages(candidate.release, candidate.build, candidate.python, self.target)
         if beside := candidate.beside:
             fit.limits.append(f"{beside.package}{beside.versions}")
-            pinned = self.situation.wanted(candidate.python)[beside.package].versions
+            pinned = self.target.wanted(candidate.python)[beside.package].versions
             if specifier(beside.versions).is_disjoint(pinned):
                 fit.loosened.add(beside.package)
         return fit
 
     @property
-    def needs(self) -> list[Need]:
+    def needs(self) -> list[Dependency]:
         """The added packages, without the pins that this release has no room for."""
-        loosened, wish = self.fit.loosened, self.request.wish
-        return [
-            need._replace(text=unpinned(need.text))
-            if need.name in loosened and not wish.is_firm(need)
-            else need
-            for need in wish.needs
-            if applies_on(need.text, self.situation.platform, self.candidate.python)
-        ]
+        loosened, spec = self.fit.loosened, self.request.spec
+        needs = []
+        for need in spec.needs:
+            if applies_on(need.text, self.target.platform, self.candidate.python):
+                gives_way = need.name in loosened and not spec.is_firm(need)
+                needs.append(need._replace(text=unpinned(need.text)) if gives_way else need)
+        return needs
 
     @property
     def is_provisional(self) -> bool:
         """Whether a project leaves the release to its packages, which only locking can ask."""
-        account, known = self.request.account, self.situation.known
-        is_silent = account and not account.says_release and self.request.wish.tensorflow is None
-        paired = (
-            self.situation.wanted(self.candidate.python).keys() & self.situation.matrix.companions
-        )
-        is_open = not (known.release or known.ceiling or known.surveyed or paired)
-        return bool(is_silent and is_open and self.request.wish.imported)
+        report, facts = self.request.import_report, self.target.facts
+        is_silent = report and not report.says_release and self.request.spec.tensorflow is None
+        paired = self.target.wanted(self.candidate.python).keys() & self.target.matrix.companions
+        is_open = not (facts.release or facts.ceiling or facts.surveyed or paired)
+        return bool(is_silent and is_open and self.request.spec.imported)
 
     @property
-    def changes(self) -> "list[Change]":
+    def changes(self) -> list[Adjustment]:
         """What --from changed, and why."""
-        if not self.request.account:
+        if not self.request.import_report:
             return []
-        from tfenv.solve.project_notes import changes_for
 
-        about = self.situation.platform, self.candidate.python
-        unmet = [need for need in self.request.wish.imported if not applies_on(need.text, *about)]
-        return list(changes_for(self.request.account, self.candidate, unmet))
+        about = self.target.platform, self.candidate.python
+        unmet = [need for need in self.request.spec.imported if not applies_on(need.text, *about)]
+        return list(changes_for(self.request.import_report, self.candidate, unmet))
 
     @property
     def own_conda(self) -> list[str]:
-        if self.request.wish.venv:
+        if self.request.spec.venv:
             return []
         candidate, specs = self.candidate, [self._python_spec(), "pip"]
         if origin := candidate.build.conda:
@@ -111,10 +111,10 @@ class Plan:
     def own_pip(self) -> list[str]:
         candidate = self.candidate
         requirements = [] if candidate.build.conda else [candidate.requirement]
-        if self.situation.accelerator == "metal" and candidate.release.metal:
-            requirements.append(candidate.release.metal.requirement)
+        if plugin := self.target.plugin_for(candidate.release):
+            requirements.append(plugin.requirement)
         requirements += [pin for library in candidate.libraries for pin in library.pip]
-        return [*requirements, *self.limits("add"), *["pip"] * self.request.wish.venv]
+        return [*requirements, *self.limits("add"), *["pip"] * self.request.spec.venv]
 
     @property
     def pip(self) -> list[str]:
@@ -123,7 +123,7 @@ class Plan:
 
     def limits(self, role: str) -> list[str]:
         """The matrix's limits on the wheels that have this role, as requirements."""
-        if role == "cap" and "packages" in self.request.wish.ignore_rules:
+        if role == "cap" and "packages" in self.request.spec.ignore_rules:
             return []
         limits = self.candidate.release.limits_for(self.candidate.python)
         own = [f"{limit.package}{limit.versions}" for limit in limits if limit.role == role]
@@ -133,7 +133,7 @@ class Plan:
     @property
     def download_megabytes(self) -> int:
         """Without added packages. The wheel and its libraries stand in for sizes not known."""
-        candidate, others = self.candidate, self.situation.matrix.other_megabytes
+        candidate, others = self.candidate, self.target.matrix.other_megabytes
         sizes = [[candidate.build.megabytes, *(lib.megabytes for lib in candidate.libraries)]]
         if None in sizes[0]:
             alike = (b for b in candidate.release.builds if bool(b.cuda) == bool(candidate.cuda))
@@ -143,15 +143,15 @@ class Plan:
         return others + max(sum(filter(None, each)) for each in sizes)
 
     def to_json(self) -> dict[str, Any]:
-        cuda, account = self.candidate.cuda, self.request.account
+        cuda, import_report = self.candidate.cuda, self.request.import_report
         changes = [Remark("project", "note", str(change)) for change in self.changes]
         content = {
             "ok": True,
             "name": self.request.name,
-            "platform": str(self.situation.platform),
+            "platform": str(self.target.platform),
             "tensorflow": str(self.candidate.release.version),
             "python": str(self.candidate.python),
-            "accelerator": self.situation.accelerator,
+            "accelerator": self.target.accelerator,
             "cuda": text_or_none(cuda and cuda.cuda),
             "cudnn": text_or_none(cuda and cuda.cudnn),
             "source": self.candidate.build.source,
@@ -162,15 +162,10 @@ class Plan:
             "download_megabytes": self.download_megabytes,
             "warnings": [remark._asdict() for remark in (*self.warnings, *changes)],
             "rejected": [
-                {
-                    "tensorflow": str(judged.release.version),
-                    "rule": judged.objection.code,
-                    "message": judged.objection.message,
-                }
-                for judged in self.passed_over
+                each.objection.as_rejection(each.release.version) for each in self.passed_over
             ],
             "other_platforms": [plan.to_json() for plan in self.others],
-            "project": account.to_json(self.changes) if account else None,
+            "project": import_report.to_json(self.changes) if import_report else None,
         }
         if self.is_provisional:
             added = [text for text in self.pip if text not in self.own_pip]
@@ -179,7 +174,7 @@ class Plan:
         return content
 
     def _python_spec(self) -> str:
-        line, wanted = self.candidate.python, self.request.wish.python
-        if wanted is None or SpecifierSet(f">={line}.0,=={line}.*").is_subset(specifier(wanted)):
+        line, wanted = self.candidate.python, self.request.spec.python
+        if wanted is None or patches_of(line).is_subset(specifier(wanted)):
             return f"python={line}"
         return f"python={wanted}" if wanted[0].isdigit() else f"python {line}.*,{wanted}"

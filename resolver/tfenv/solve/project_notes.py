@@ -5,26 +5,29 @@ from collections.abc import Iterator
 
 from packaging.version import Version
 
-from tfenv.projects.model import Account, Change
-from tfenv.requirements import Need
+from tfenv.base.requirements import Dependency
+from tfenv.base.values import line_of
+from tfenv.importer.model import Adjustment, ImportReport
 from tfenv.solve.model import Candidate
-from tfenv.values import line_of
 
 
-def changes_for(account: Account, candidate: Candidate, unmet: list[Need]) -> Iterator[Change]:
+def changes_for(
+    import_report: ImportReport, candidate: Candidate, unmet: list[Dependency]
+) -> Iterator[Adjustment]:
     """``unmet`` are the requirements whose markers do not hold."""
-    for pin in account.cuda_pins:
-        yield Change(pin.origin, pin.text, _why_replaced(pin, candidate))
-    yield from account.changes
-    told = {change.origin for change in account.changes}
+    for pin in import_report.cuda_pins:
+        yield Adjustment(pin.origin, pin.text, _why_replaced(pin, candidate))
+    yield from import_report.changes
+    told = {change.origin for change in import_report.changes}
     for need in (need for need in unmet if need.origin not in told):
-        yield Change(need.origin, need.text, "left out, since its marker does not hold")
+        yield Adjustment(need.origin, need.text, "left out, since its marker does not hold")
     for limit in candidate.release.limits_for(candidate.python):
         if limit.role == "cap" and not candidate.build.conda:
-            yield Change("tfenv", f"{limit.package}{limit.versions}", f"added, since {limit.why}")
+            requirement = f"{limit.package}{limit.versions}"
+            yield Adjustment("tfenv", requirement, f"added, since {limit.why}")
 
 
-def _why_replaced(pin: Need, candidate: Candidate) -> str:
+def _why_replaced(pin: Dependency, candidate: Candidate) -> str:
     own, chosen, release = candidate.build.cuda, candidate.cuda, candidate.release.version
     if not (own and chosen):
         return "left out, since this build uses no CUDA"

@@ -1,91 +1,89 @@
-"""Judging releases, and choosing among them."""
+"""Evaluating releases, and choosing among them."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
 from packaging.version import Version
 
-from tfenv.errors import BadInput, NoSolution
+from tfenv.base.errors import BadInput, NoSolution
 from tfenv.machine.model import Machine
 from tfenv.matrix.model import Matrix, Release
-from tfenv.request.wish import Wish
+from tfenv.request.spec import Spec
 from tfenv.solve.candidates import candidates_of, why_no_candidate
-from tfenv.solve.model import Accelerator, Candidate, Judged, Situation
+from tfenv.solve.model import Candidate, Evaluation, Target
 from tfenv.solve.rules import apply_rules, check_ignored_rules
-from tfenv.values import Platform
 
 # Taken for a Linux machine whose glibc nobody stated. Every supported distribution has it.
 USUAL_GLIBC = Version("2.28")
 
 
-def situation_for(matrix: Matrix, wish: Wish, machines: tuple[Machine, ...]) -> Situation:
+def target_for(matrix: Matrix, spec: Spec, machines: tuple[Machine, ...]) -> Target:
     """The machines must all install the same platform's packages."""
-    check_ignored_rules(wish)
+    check_ignored_rules(spec)
     platform = machines[0].platform.subdir
-    accelerator: Accelerator = "cpu"
-    if not wish.cpu:
+    accelerator = "cpu"
+    if not spec.cpu:
         for machine in machines:
             _require_usable_gpus(machine)
-        if platform is Platform.MAC_ARM:
-            accelerator = "metal"
+        if device := matrix.plugin_device(platform):
+            accelerator = device.accelerator
         elif any(machine.used_gpus for machine in machines):
             accelerator = "cuda"
     stated = tuple(_with_assumptions(machine, matrix) for machine in machines)
-    return Situation(matrix, wish, stated, platform, accelerator)
+    return Target(matrix, spec, stated, platform, accelerator)
 
 
-def judge(release: Release, situation: Situation) -> Judged:
+def evaluate(release: Release, target: Target) -> Evaluation:
     """The release's best candidate. Equals keep the matrix's order, which has PyPI first."""
     best = None
-    for candidate in candidates_of(release, situation):
-        if best and _channel_is_missing(candidate, situation.wish):
+    for candidate in candidates_of(release, target):
+        if best and _channel_is_missing(candidate, target.spec):
             continue
-        judged = Judged(release, candidate, apply_rules(candidate, situation))
+        evaluation = Evaluation(release, candidate, apply_rules(candidate, target))
         # Where nothing works, the first build speaks for the release: it is the one expected.
-        may_speak = (
-            judged.works or not best or (best.candidate or candidate).build is candidate.build
-        )
-        if best is None or (may_speak and _faults(judged) < _faults(best)):
-            best = judged
+        is_first_build = not best or (best.candidate or candidate).build is candidate.build
+        may_speak = evaluation.works or is_first_build
+        if best is None or (may_speak and _faults(evaluation) < _faults(best)):
+            best = evaluation
         if not any(_faults(best)):
             break
-    return best or Judged(release, None, (why_no_candidate(release, situation),))
+    return best or Evaluation(release, None, (why_no_candidate(release, target),))
 
 
-def judge_wished(situation: Situation) -> Iterator[Judged]:
-    """Every release that the wish allows, newest first."""
-    for release in reversed(list(situation.matrix.releases.values())):
-        if situation.wish.allows_release(release.version):
-            yield judge(release, situation)
+def evaluate_allowed(target: Target) -> Iterator[Evaluation]:
+    """Every release that the request allows, newest first."""
+    for release in reversed(list(target.matrix.releases.values())):
+        if target.spec.allows_release(release.version):
+            yield evaluate(release, target)
 
 
-def choose(situation: Situation) -> tuple[Judged | None, list[Judged]]:
+def choose(target: Target) -> tuple[Evaluation | None, list[Evaluation]]:
     """The newest release with no risk, else the newest that works; and those passed over."""
-    seen: list[Judged] = []
-    for judged in judge_wished(situation):
-        if judged.is_safe:
-            return judged, seen
-        seen.append(judged)
-    for index, judged in enumerate(seen):
-        if judged.works:
-            return judged, seen[:index]
+    seen: list[Evaluation] = []
+    for evaluation in evaluate_allowed(target):
+        if evaluation.is_safe:
+            return evaluation, seen
+        seen.append(evaluation)
+    for index, evaluation in enumerate(seen):
+        if evaluation.works:
+            return evaluation, seen[:index]
     return None, seen
 
 
-def nearest_miss(rejected: list[Judged]) -> Judged:
+def nearest_miss(rejected: list[Evaluation]) -> Evaluation:
     """The rejected release that says most about what to change."""
     return min(rejected, key=lambda j: (j.candidate is None, len({r.code for r in j.at("reject")})))
 
 
-def _channel_is_missing(candidate: Candidate, wish: Wish) -> bool:
+def _channel_is_missing(candidate: Candidate, spec: Spec) -> bool:
     """A short cut past builds that the channel rule is sure to reject."""
     origin = candidate.build.conda
-    may_pass = wish.source == "conda" or "channel" in wish.ignore_rules
-    return origin is not None and origin.channel not in wish.channels and not may_pass
+    may_pass = spec.source == "conda" or "channel" in spec.ignore_rules
+    return origin is not None and origin.channel not in spec.channels and not may_pass
 
 
-def _faults(judged: Judged) -> tuple[int, bool, int]:
-    return len(judged.at("reject")), bool(judged.at("risk")), len(judged.at("ignored"))
+def _faults(evaluation: Evaluation) -> tuple[int, bool, int]:
+    return len(evaluation.at("reject")), bool(evaluation.at("risk")), len(evaluation.at("ignored"))
 
 
 def _require_usable_gpus(machine: Machine) -> None:

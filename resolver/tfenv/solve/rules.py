@@ -1,18 +1,22 @@
 """The rules, in the order in which their objections are reported."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Sequence
 
-from tfenv.errors import BadInput
-from tfenv.request.wish import Wish
+from packaging.version import Version
+
+from tfenv.base.errors import BadInput
+from tfenv.base.tables import one_of
+from tfenv.base.values import Platform
+from tfenv.machine.model import Machine
+from tfenv.matrix.model import CudaBuild, LibrarySet, Matrix
+from tfenv.request.spec import Spec
 from tfenv.solve import gpu_rules, system_rules
 from tfenv.solve.companions import framework_findings
 from tfenv.solve.gpu_rules import GpuCase
-from tfenv.solve.model import Candidate, Remark, Situation
-from tfenv.solve.system_rules import Findings
-from tfenv.tables import one_of
-from tfenv.values import Platform
+from tfenv.solve.model import Candidate, Remark, Target
+from tfenv.solve.system_rules import Outcomes
 
-SYSTEM_RULES: dict[str, Callable[[Candidate, Situation], Findings]] = {
+SYSTEM_RULES: dict[str, Callable[[Candidate, Target], Outcomes]] = {
     "python": system_rules.python,
     "glibc": system_rules.glibc,
     "avx": system_rules.avx,
@@ -27,7 +31,7 @@ SYSTEM_RULES: dict[str, Callable[[Candidate, Situation], Findings]] = {
     "evidence": system_rules.evidence,
     "metal": system_rules.metal,
 }
-GPU_RULES: dict[str, Callable[[GpuCase], Findings]] = {
+GPU_RULES: dict[str, Callable[[GpuCase], Outcomes]] = {
     "driver-supports-gpu": gpu_rules.driver_supports_gpu,
     "wsl2": gpu_rules.wsl2,
     "cuda-too-old": gpu_rules.cuda_too_old,
@@ -46,55 +50,48 @@ _BINDING = ("platform", "gpu-build", "source", "python", "published", "venv")
 IGNORABLE = [name for name in (*SYSTEM_RULES, *GPU_RULES) if name not in _BINDING]
 
 
-def check_ignored_rules(wish: Wish) -> None:
-    for name in wish.ignore_rules:
+def check_ignored_rules(spec: Spec) -> None:
+    for name in spec.ignore_rules:
         if name in _BINDING:
             message = f"The rule {name} cannot be ignored: there would be no package to install."
             raise BadInput("unknown-rule", message)
         one_of(IGNORABLE, "rule")(name)
 
 
-def apply_rules(candidate: Candidate, situation: Situation) -> tuple[Remark, ...]:
-    cases = list(_gpu_cases(candidate, situation))
-    remarks = [
-        Remark(name, *finding)
-        for name, gpu_rule in GPU_RULES.items()
-        for case in cases
-        for finding in gpu_rule(case)
-    ]
-    remarks += [
-        Remark(name, *finding)
-        for name, rule in SYSTEM_RULES.items()
-        for finding in rule(candidate, situation)
-    ]
-    ignored = situation.wish.ignore_rules
-    return tuple(
-        remark._replace(level="ignored")
-        if remark.level == "reject" and remark.code in ignored
-        else remark
-        for remark in dict.fromkeys(remarks)
-    )
+def apply_rules(candidate: Candidate, target: Target) -> tuple[Remark, ...]:
+    remarks = []
+    if candidate.build.cuda and candidate.cuda:
+        about = target.matrix, candidate.release.version, candidate.build.cuda, candidate.cuda
+        remarks = apply_gpu_rules(GPU_RULES, gpu_cases(target.machines, *about))
+    for name, rule in SYSTEM_RULES.items():
+        remarks += [Remark(name, *finding) for finding in rule(candidate, target)]
+    for index, remark in enumerate(remarks):
+        if remark.level == "reject" and remark.code in target.spec.ignore_rules:
+            remarks[index] = remark._replace(level="ignored")
+    return tuple(dict.fromkeys(remarks))
 
 
-def _gpu_cases(candidate: Candidate, situation: Situation) -> Iterator[GpuCase]:
-    if not (candidate.build.cuda and candidate.cuda):
-        return
+def apply_gpu_rules(names: Iterable[str], cases: Sequence[GpuCase]) -> list[Remark]:
+    return [Remark(name, *found) for name in names for c in cases for found in GPU_RULES[name](c)]
+
+
+def gpu_cases(
+    machines: Iterable[Machine],
+    matrix: Matrix,
+    release: Version,
+    build: CudaBuild,
+    libraries: LibrarySet,
+) -> list[GpuCase]:
+    """One for each different card, sorted so that the cards' order changes not even the wording."""
     cards = {
         (gpu.capability, str(gpu), machine.driver, str(machine.platform), gpu.lacks_virtual_memory)
-        for machine in situation.machines
+        for machine in machines
         for gpu in machine.used_gpus
         if gpu.capability and machine.driver
     }
-    # Sorted, so that the order of the cards changes not even the wording.
-    for capability, gpu, driver, platform, lacks_virtual_memory in sorted(cards):
-        yield GpuCase(
-            matrix=situation.matrix,
-            release=candidate.release.version,
-            build=candidate.build.cuda,
-            libraries=candidate.cuda,
-            platform=Platform(platform),
-            driver=driver,
-            capability=capability,
-            gpu=gpu,
-            lacks_virtual_memory=lacks_virtual_memory,
+    return [
+        GpuCase(
+            matrix, release, build, libraries, Platform(platform), driver, capability, gpu, lacks
         )
+        for capability, gpu, driver, platform, lacks in sorted(cards)
+    ]

@@ -3,57 +3,57 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from tfenv.errors import NoSolution
+from tfenv.base.errors import NoSolution
+from tfenv.base.values import Platform, either
 from tfenv.matrix.model import Matrix
-from tfenv.request.wish import Request
+from tfenv.request.spec import Request
 from tfenv.solve.advice import notes_for
-from tfenv.solve.model import Judged, Known, Remark, Situation
+from tfenv.solve.model import Evaluation, Remark, ResolverFacts, Target
 from tfenv.solve.plan import Plan
-from tfenv.solve.ranking import choose, judge, judge_wished, nearest_miss, situation_for
-from tfenv.values import Platform, either
+from tfenv.solve.ranking import choose, evaluate, evaluate_allowed, nearest_miss, target_for
 
 _WARNING_ORDER = ("ignored", "risk", "note")
 
 
 class Refusal(NoSolution):
-    """No release that the wish allows can work. ``miss`` is the one that came nearest."""
+    """No release that the request allows can work. ``miss`` is the one that came nearest."""
 
-    def __init__(self, miss: Judged, situation: Situation) -> None:
+    def __init__(self, miss: Evaluation, target: Target) -> None:
         reasons = miss.at("reject")
         message = " ".join(reason.message for reason in reasons[:3])
-        if len(situation.machines) > 1:
-            message = f"No release suits all of the {situation.platform} machines. {message}"
+        if len(target.machines) > 1:
+            message = f"No release suits all of the {target.platform} machines. {message}"
         super().__init__(reasons[0].code, message)
+        self.rule = reasons[0].code
         self.miss = miss
-        self.situation = situation
+        self.target = target
 
 
-def situations_for(
-    matrix: Matrix, request: Request, known: Mapping[Platform, Known]
-) -> list[Situation]:
-    situations = []
+def targets_for(
+    matrix: Matrix, request: Request, facts: Mapping[Platform, ResolverFacts]
+) -> list[Target]:
+    targets = []
     for platform in dict.fromkeys(machine.platform.subdir for machine in request.machines):
-        machines = tuple(m for m in request.machines if m.platform.subdir is platform)
-        situation = situation_for(matrix, request.wish, machines)
-        situations.append(situation._replace(known=known.get(platform, Known())))
-    return situations
+        target = target_for(matrix, request.spec, request.machines_on(platform))
+        targets.append(target._replace(facts=facts.get(platform, ResolverFacts())))
+    return targets
 
 
-def solve(matrix: Matrix, request: Request, known: Mapping[Platform, Known] | None = None) -> Plan:
+def solve(
+    matrix: Matrix, request: Request, facts: Mapping[Platform, ResolverFacts] | None = None
+) -> Plan:
     """Raises Refusal where no release can work."""
-    situations = situations_for(matrix, request, known or {})
-    own = [_own_choice(situation) for situation in situations]
+    targets = targets_for(matrix, request, facts or {})
+    own = [_own_choice(target) for target in targets]
     choices = [choice for choice, _ in own]
-    shared = _on_one_line(situations, choices)
+    shared = _on_one_line(targets, choices)
     first, *others = (
-        _plan(request, situation, chosen, seen)
-        for situation, chosen, (_, seen) in zip(situations, shared or choices, own, strict=True)
+        _plan(request, target, chosen, seen)
+        for target, chosen, (_, seen) in zip(targets, shared or choices, own, strict=True)
     )
     if not shared:
-        lines = either(
-            [f"{p.candidate.release.line} on {p.situation.platform}" for p in (first, *others)],
-            "and",
-        )
+        chosen = [f"{p.candidate.release.line} on {p.target.platform}" for p in (first, *others)]
+        lines = either(chosen, "and")
         note = Remark("lines-differ", "note", f"No one line suits every platform: {lines}.")
         first = replace(first, warnings=(*first.warnings, note))
     if first.is_provisional:
@@ -65,53 +65,54 @@ def solve(matrix: Matrix, request: Request, known: Mapping[Platform, Known] | No
     return replace(first, others=tuple(others))
 
 
-def _own_choice(situation: Situation) -> tuple[Judged, list[Judged]]:
-    """With the releases judged on the way. A locked one stays, unless it adds a risk."""
-    best, rejected = choose(situation)
+def solve_again(plan: Plan, learnt: Mapping[Platform, ResolverFacts]) -> Plan:
+    """The plan for the same request, with what has been learnt about some platforms."""
+    facts = {target.platform: target.facts for target in plan.targets}
+    return solve(plan.target.matrix, plan.request, facts | dict(learnt))
+
+
+def _own_choice(target: Target) -> tuple[Evaluation, list[Evaluation]]:
+    """The best release, and those passed over. A locked one stays, unless it adds a risk."""
+    best, rejected = choose(target)
     if best is None:
-        raise Refusal(nearest_miss(rejected), situation)
-    locked = situation.known.release and situation.matrix.releases.get(situation.known.release)
-    if locked and situation.wish.allows_release(locked.version):
-        kept = judge(locked, situation)
+        raise Refusal(nearest_miss(rejected), target)
+    locked = target.facts.release and target.matrix.releases.get(target.facts.release)
+    if locked and target.spec.allows_release(locked.version):
+        kept = evaluate(locked, target)
         if kept.is_safe or (kept.works and not best.is_safe):
             return kept, rejected
     return best, rejected
 
 
-def _on_one_line(situations: list[Situation], choices: list[Judged]) -> list[Judged] | None:
+def _on_one_line(targets: list[Target], choices: list[Evaluation]) -> list[Evaluation] | None:
     if len({choice.release.line for choice in choices}) == 1:
         return choices
     by_line = []
-    for situation, choice in zip(situations, choices, strict=True):
+    for target, choice in zip(targets, choices, strict=True):
         # No platform takes on a risk, for the sake of the others, that it could avoid.
-        fit = [j for j in judge_wished(situation) if (j.is_safe if choice.is_safe else j.works)]
+        fit = [j for j in evaluate_allowed(target) if (j.is_safe if choice.is_safe else j.works)]
         by_line.append({j.release.line: j for j in [*reversed(fit), choice]})
     common = set(by_line[0]).intersection(*by_line)
-    locked = {
-        choice.release.line
-        for s, choice in zip(situations, choices, strict=True)
-        if s.known.release
-    }
+    locked = {c.release.line for t, c in zip(targets, choices, strict=True) if t.facts.release}
     return [each[max(common & locked or common)] for each in by_line] if common else None
 
 
-def _plan(request: Request, situation: Situation, chosen: Judged, seen: list[Judged]) -> Plan:
+def _plan(request: Request, target: Target, chosen: Evaluation, seen: list[Evaluation]) -> Plan:
     assert chosen.candidate is not None
-    version, judged = chosen.release.version, {each.release.version: each for each in seen}
+    version, evaluations = chosen.release.version, {each.release.version: each for each in seen}
     held = Remark("team", "note", f"The other platforms share the line {chosen.release.line}.")
-    if situation.known.release == version:
-        held = Remark(
-            "locked", "note", f"The lock holds {version}; `tfenv lock --upgrade` moves it."
-        )
+    if target.facts.release == version:
+        message = f"The lock holds {version}; `tfenv lock --upgrade` moves it."
+        held = Remark("locked", "note", message)
     passed_over = []
-    for release in reversed(list(situation.matrix.releases.values())):
-        if release.version > version and situation.wish.allows_release(release.version):
-            newer = judged.get(release.version) or judge(release, situation)
+    for release in reversed(list(target.matrix.releases.values())):
+        if release.version > version and target.spec.allows_release(release.version):
+            newer = evaluations.get(release.version) or evaluate(release, target)
             passed_over.append(newer._replace(remarks=(held,)) if newer.is_safe else newer)
-    remarks = [*chosen.remarks, *notes_for(chosen, passed_over, situation)]
+    remarks = [*chosen.remarks, *notes_for(chosen, passed_over, target)]
     return Plan(
         request=request,
-        situation=situation,
+        target=target,
         candidate=chosen.candidate,
         warnings=tuple(sorted(remarks, key=lambda remark: _WARNING_ORDER.index(remark.level))),
         passed_over=tuple(passed_over),

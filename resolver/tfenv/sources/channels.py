@@ -3,10 +3,10 @@
 import json
 from collections.abc import Iterable
 
-from tfenv.errors import BadInput, OperationFailed
-from tfenv.processes import run_program
-from tfenv.progress import Progress
-from tfenv.sources.credentials import without_credentials
+from tfenv.base.credentials import without_credentials
+from tfenv.base.errors import BadInput, OperationFailed
+from tfenv.base.processes import run_program
+from tfenv.base.progress import Progress
 from tfenv.sources.model import Sources
 from tfenv.sources.settings import channel_setting
 
@@ -37,7 +37,9 @@ class Channels:
         setting = channel_setting(self._sources, family)
         mirrored = setting is not None and setting is conda.mirror
         if conda.mirror and {family, subdir, f"{family}/{subdir}"} & set(conda.mirror_lacks):
-            self._progress.remark(f"The mirror has no {family} for {subdir}, so it is passed over.")
+            self._progress.remark(
+                f"The mirror has no {family} for {subdir}, so it is not used for that."
+            )
             mirrored, setting = False, conda.channels.get(family) or conda.alias
         if family == DEFAULTS:
             return self._defaults(channel, setting.value if setting and mirrored else None)
@@ -66,7 +68,7 @@ class Channels:
             url = parts.get(_NEEDED_PART_OF_DEFAULTS, urls[0])
             raise OperationFailed("network", without_credentials(f"{url} answers 404, not found."))
         if dead := [name for name in parts if name not in alive]:
-            self._progress.remark(f"Passing over {', '.join(dead)}: not found, and not needed.")
+            self._progress.remark(f"Skipping {', '.join(dead)}: not found, and not needed.")
         return alive
 
     def _is_gone(self, url: str) -> bool:
@@ -77,18 +79,12 @@ class Channels:
 
     def _ask_engine(self) -> list[str]:
         for name, program in self._programs.items():
-            ask = (
-                ["--show", "default_channels"]
-                if name == "conda"
-                else ["list", "default_channels", "-a"]
-            )
+            ask = "--show default_channels" if name == "conda" else "list default_channels -a"
             try:
-                answer = run_program([program, "config", *ask, "--json"], timeout=60)
+                answer = run_program([program, "config", *ask.split(), "--json"], timeout=60)
                 listed = json.loads(answer.output)["default_channels"]
-                return [
-                    url if isinstance(url, str) else "{scheme}://{location}/{name}".format(**url)
-                    for url in listed
-                ]
+                form = "{scheme}://{location}/{name}"
+                return [url if isinstance(url, str) else form.format(**url) for url in listed]
             except (OSError, ValueError, KeyError):
                 continue
         message = "tfenv takes the address of defaults from a conda program, and found none."

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from tfenv.errors import BadInput
+from tfenv.base.errors import BadInput
+from tfenv.base.textfiles import read_text
 from tfenv.sources.model import CondaSettings, Setting
-from tfenv.textfiles import read_text
 
 _LARGEST = 64 << 10
 _NAMES = (".condarc", "condarc", ".mambarc")
@@ -69,9 +69,8 @@ def _mend_indentation(content: dict[Any, Any], path: Path, remarks: list[str]) -
             continue
         mended[table] = {}
         for key in keys[keys.index(table) + 1 :]:
-            if key == "channel_alias" or not (
-                isinstance(content[key], str) and "://" in content[key]
-            ):
+            is_address = isinstance(content[key], str) and "://" in content[key]
+            if key == "channel_alias" or not is_address:
                 break
             mended[table][key] = mended.pop(key)
         if mended[table]:

@@ -14,8 +14,8 @@ from urllib.parse import unquote, urljoin, urlsplit
 
 import httpx
 
-from tfenv.errors import OperationFailed
-from tfenv.progress import Progress
+from tfenv.base.errors import OperationFailed
+from tfenv.base.progress import Progress
 from tfenv.sources.network import Web, local_path
 
 if TYPE_CHECKING:

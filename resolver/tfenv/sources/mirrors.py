@@ -4,11 +4,11 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from tfenv.errors import BadInput
-from tfenv.sources.credentials import has_credentials
-from tfenv.tables import one_of, read_toml
-from tfenv.textfiles import write_atomically
-from tfenv.userfolders import config_folder
+from tfenv.base.credentials import has_credentials
+from tfenv.base.errors import BadInput
+from tfenv.base.tables import one_of, read_shipped_toml, read_toml
+from tfenv.base.textfiles import write_atomically
+from tfenv.base.userfolders import config_folder
 
 FORMAT = 1
 NO_MIRROR = "none"
@@ -23,8 +23,7 @@ class Mirror(NamedTuple):
 
 
 def known_mirrors(matrix_folder: Path) -> dict[str, Mirror]:
-    path = matrix_folder / "mirrors.toml"
-    table = read_toml(path)
+    table = read_shipped_toml(matrix_folder / "mirrors.toml")
     return {
         name: Mirror(
             name=name,
@@ -49,9 +48,8 @@ def parse_mirror(text: str, matrix_folder: Path) -> Mirror | None:
 def parse_address(text: str) -> str:
     if not re.fullmatch(r"(https?://[^\s/]+(/\S*)?|file://\S+)", text.strip()):
         # Not quoted: what is malformed cannot be searched for a password.
-        raise BadInput(
-            "malformed-address", "An address must begin with https://, http:// or file://."
-        )
+        message = "An address must begin with https://, http:// or file://."
+        raise BadInput("malformed-address", message)
     return text.strip().rstrip("/")
 
 

@@ -1,6 +1,7 @@
 """tfenv's own HTTP: with the user's certificates, proxies and passwords, and with retries."""
 
 import hashlib
+import logging
 import netrc
 import os
 import shutil
@@ -15,12 +16,13 @@ from urllib.request import url2pathname
 
 import httpx
 
-from tfenv.errors import OperationFailed
-from tfenv.progress import Progress
-from tfenv.sources.credentials import user_and_password, without_credentials
+from tfenv.base.credentials import user_and_password, without_credentials
+from tfenv.base.errors import OperationFailed
+from tfenv.base.progress import Progress
 from tfenv.sources.model import Connection
 
 T = TypeVar("T")
+_LOG = logging.getLogger(__name__)
 _PAUSES = (0.5, 2.0, 5.0)
 _PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
 
@@ -96,9 +98,8 @@ class Web:
             try:
                 return attempt()
             except (httpx.HTTPError, httpx.InvalidURL) as error:
-                status = (
-                    error.response.status_code if isinstance(error, httpx.HTTPStatusError) else 0
-                )
+                response = getattr(error, "response", None)
+                status = response.status_code if response else 0
                 pause = next(pauses, None)
                 if pause is None or (status and status not in _PASSING_STATUSES):
                     cause = f"HTTP {status}" if status else str(error) or type(error).__name__
@@ -107,6 +108,7 @@ class Web:
                 time.sleep(pause)
 
     def _once(self, url: str, read: Callable[[httpx.Response], T], headers: dict[str, str]) -> T:
+        _LOG.info("GET %s", url)
         auth = user_and_password(url) or self._passwords.get(_host(url)) or _netrc_password(url)
         with self._client(url).stream("GET", url, headers=headers, auth=auth) as response:
             return read(response.raise_for_status())

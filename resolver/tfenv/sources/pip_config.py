@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from tfenv.errors import BadInput
+from tfenv.base.errors import BadInput
+from tfenv.base.textfiles import parse_toml, read_text
 from tfenv.sources.model import PipSettings, Setting
-from tfenv.textfiles import parse_toml, read_text
 
 _KEYS = ("index-url", "extra-index-url", "find-links", "no-index", "trusted-host", "cert", "proxy")
 
@@ -23,17 +23,13 @@ def read_pip_settings(environ: Mapping[str, str], project: Path) -> PipSettings:
             found[key] = Setting(value, name)
 
     def each(key: str) -> list[Setting]:
-        return (
-            [Setting(v, found[key].origin) for v in found[key].value.split()]
-            if key in found
-            else []
-        )
+        text, origin = found.get(key, Setting("", ""))
+        return [Setting(value, origin) for value in text.split()]
 
     settings = PipSettings(index=found.get("index-url"), extra_indexes=each("extra-index-url"))
     # pip passes over a folder that is not there; uv would stop.
-    settings.find_links = [
-        s for s in each("find-links") if "://" in s.value or os.path.isdir(s.value)
-    ]
+    places = each("find-links")
+    settings.find_links = [s for s in places if "://" in s.value or os.path.isdir(s.value)]
     settings.merges_indexes = bool(settings.extra_indexes)
     if "no-index" in found and found["no-index"].value.lower() in ("1", "true", "yes", "on"):
         settings.no_index = found["no-index"]
@@ -56,6 +52,8 @@ def _pip_files(environ: Mapping[str, str]) -> Iterator[Path]:
         system = [*(folder / "pip" for folder in _system_folders(environ)), Path("/etc")]
         mac = home / "Library/Application Support/pip"
         user, name = [home / ".pip", _user_folder(environ) / "pip", mac], "pip.conf"
+    if chosen and os.path.exists(chosen):
+        user = []  # As in pip, that file stands in place of the user's own.
     active = [Path(p) for p in map(environ.get, ("CONDA_PREFIX", "VIRTUAL_ENV")) if p]
     paths = [folder / name for folder in (*system, *user, Path(sys.prefix), *active)]
     yield from filter(os.path.isfile, [*paths, *([Path(chosen)] if chosen else [])])

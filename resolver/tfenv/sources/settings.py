@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tfenv.errors import BadInput
+from tfenv.base.credentials import without_credentials
+from tfenv.base.errors import BadInput
+from tfenv.base.userfolders import cache_folder
 from tfenv.sources import mirrors
 from tfenv.sources.condarc import read_conda_settings
-from tfenv.sources.credentials import without_credentials
 from tfenv.sources.model import Connection, Setting, Sources
 from tfenv.sources.pip_config import read_pip_settings
-from tfenv.userfolders import cache_folder
 
 _CA_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
 _DEFAULT_TIMEOUT = 60
@@ -150,9 +150,8 @@ def _offer_pip_mirror(sources: Sources, matrix_folder: Path) -> None:
     hosts = {m.conda.split("/")[2]: m.name for m in known if m.conda}
     name = next((name for host, name in hosts.items() if host in addresses[0]), None)
     how = f"`tfenv mirrors use {name}`" if name else "--mirror NAME or --index-url ADDRESS"
-    sources.remarks.append(
-        f"Only conda is mirrored, and most of the download is from PyPI. To mirror pip too: {how}."
-    )
+    remark = "Only conda is mirrored, and most of the download is from PyPI."
+    sources.remarks.append(f"{remark} To mirror pip too: {how}.")
 
 
 def _timeout(text: str | None) -> int:

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable
 
-from tfenv.findings.catalogue import load_catalogue
-from tfenv.findings.explaining import explain_text
+from tfenv.faults.catalogue import load_catalogue
+from tfenv.faults.explain import explain_text
 from tfenv.matrix.model import Matrix
 from tfenv.verify.report import Check
 from tfenv.verify.session import WorkloadError

@@ -7,8 +7,8 @@ import zlib
 from hashlib import sha256
 from pathlib import Path
 
-from tfenv.errors import BadInput, OperationFailed
-from tfenv.progress import Progress
+from tfenv.base.errors import BadInput, OperationFailed
+from tfenv.base.progress import Progress
 from tfenv.sources.model import Sources
 from tfenv.sources.network import Web
 

@@ -41,16 +41,9 @@ class NodeReport(NamedTuple):
     error: str | None
 
     def to_json(self) -> dict[str, Any]:
-        about = {
-            "on": self.on,
-            "nodes": list(self.nodes),
-            "machine": self.machine,
-            "error": self.error,
-        }
-        return {
-            **(self.report.to_json() if self.report else {"ok": False, "verdict": None}),
-            **about,
-        }
+        result = self.report.to_json() if self.report else {"ok": False, "verdict": None}
+        place = {"on": self.on, "nodes": list(self.nodes), "machine": self.machine}
+        return {**result, **place, "error": self.error}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

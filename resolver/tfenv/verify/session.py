@@ -9,12 +9,12 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Any
 
+from tfenv.base.processes import describe_status, read_lines, start_tied, stop
 from tfenv.probes import probe_path
-from tfenv.processes import describe_status, read_lines, start_tied, stop
 
 _MARK = "tfenv:"
 _KEPT_LINES, _LONGEST_LINE = 200, 1 << 16
@@ -39,7 +39,7 @@ class WorkloadError(Exception):
         self.ended_job = ended_job
 
 
-class Session:
+class Session(AbstractContextManager["Session"]):
     """Calls functions of probes/workload.py. After a crash the next call gets a new child.
 
     ``launch`` turns a command into one that runs on a node, to which the workload is then sent.
@@ -50,7 +50,7 @@ class Session:
         python: Path,
         env: Mapping[str, str],
         timeout: float,
-        on_slow: Callable[[str], None],
+        on_slow: Callable[[str], None] = lambda _: None,
         launch: Callable[[list[str]], list[str]] | None = None,
         on_line: Callable[[str], None] = lambda _: None,
     ) -> None:
@@ -58,7 +58,8 @@ class Session:
         self._command = [str(python), "-u", str(probe_path("workload"))]
         if launch:
             self._command = launch([*_UNDER_A_SHELL, str(python), "-u", "-c", _READ_WORKLOAD])
-        self.env, self.on_slow, self._on_line = env, on_slow, on_line
+        self.env = {name: value for name, value in env.items() if name != "TF_CPP_MIN_LOG_LEVEL"}
+        self.on_slow, self._on_line = on_slow, on_line
         self._has_imported = False
         self._timeout = timeout
         self._deadline = time.monotonic() + timeout
@@ -67,6 +68,9 @@ class Session:
         self._log: deque[str] = deque(maxlen=_KEPT_LINES)
         self._readers: list[threading.Thread] = []
         self._flooded = False
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
 
     @property
     def log(self) -> list[str]:
@@ -114,10 +118,10 @@ class Session:
                 process.wait(timeout=5)
             self.close()
             status = process.returncode or 0
-            how = describe_status(
-                128 - status if self._is_remote and 128 < status < 160 else status
-            )
-            ended = "printed without end, and was stopped" if self._flooded else how
+            if self._is_remote and 128 < status < 160:
+                status = 128 - status
+            flooded = "printed without end, and was stopped"
+            ended = flooded if self._flooded else describe_status(status)
             raise WorkloadError(f"Python {ended}", self.log, ended_job=self._is_remote)
         answer = json.loads(line)
         if "raised" in answer:

@@ -1,0 +1,1 @@
+"""What every part uses: errors, versions, requirements, files, processes and progress."""

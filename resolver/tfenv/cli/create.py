@@ -1,0 +1,98 @@
+"""The flags and the text of tfenv create."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from tfenv.base.values import shell_word
+from tfenv.cli.activation import activations
+from tfenv.cli.flags import AS_JSON, OVERWRITE, PLANNING, YES, command, flag
+from tfenv.cli.lock import file_lines, headline
+from tfenv.cli.output import command_field, field, show, styled, wrap
+from tfenv.cli.progress import shown_progress
+from tfenv.cli.verify import REQUIRE_GPU, TIMEOUT, report_lines
+from tfenv.commands.create import Created, create_environment
+from tfenv.machine.host import host_platform
+from tfenv.prefix.prefix import Prefix
+from tfenv.request.options import Options
+
+_building = partial(flag, group="Building")
+_SHOWN_NOTES = ("no-gpu", "newer-driver", "wsl2", "ptxas", "metal", "build-missing")
+
+
+@command(*PLANNING)
+def main(
+    options: Options,
+    prefix: Path | None = _building("--prefix PATH", "Build here, not in .envs. Remembered.", None),
+    conda_name: str | None = _building("--conda-name NAME", "Build for `conda activate`.", None),
+    bundle: Path | None = _building("--bundle PATH", "Install from a bundle, offline.", None),
+    kernel: bool = _building("--kernel", "Register a Jupyter kernel, and run a cell in it."),
+    locked: bool = _building("--locked", "Fail if tfenv.toml and the lock disagree."),
+    any_machine: bool = _building("--any-machine", "Install a lock that is for other machines."),
+    rebuild: bool = _building("--rebuild", "Build again, even if it is current."),
+    verify: bool = flag("--verify/--no-verify", "Run the workload afterwards.", True, "Verifying"),
+    require_gpu: bool = REQUIRE_GPU,
+    timeout: float = TIMEOUT,
+    overwrite: bool = OVERWRITE,
+    yes: bool = YES,
+    as_json: bool = AS_JSON,
+) -> int:
+    """Lock if needed, install and verify.
+
+    tfenv create my-env --tf 2.10 --with pandas
+    tfenv create --from .
+    """
+    with shown_progress() as progress:
+        created = create_environment(
+            options,
+            prefix=prefix,
+            conda_name=conda_name,
+            bundle=bundle,
+            kernel=kernel,
+            locked=locked,
+            any_machine=any_machine,
+            verify=verify,
+            require_gpu=require_gpu,
+            rebuild=rebuild,
+            overwrite=overwrite,
+            timeout=timeout,
+            progress=progress,
+        )
+    show(created.to_json(), _created_lines(created), as_json)
+    return 0 if created.ok else 1
+
+
+def _created_lines(created: Created) -> Iterator[str]:
+    locked, report, prefix = created.locked, created.report, Prefix(created.prefix)
+    name = locked.request.name
+    if report and not report.earlier:
+        yield from (*report_lines(report), "")
+    if not created.switched:
+        place = locked.request.project.shown(prefix.path)
+        kept = f"The new one is in {place}. " if prefix.path.parent.name == name else ""
+        yield from wrap(
+            f"The previous {name} passed its checks, so it stays in use and its files are "
+            f"unchanged. {kept}To take the new one anyway, run the command again with --no-verify."
+        )
+        return
+    state = "Built" if created.built else "Up to date:"
+    yield styled(f"{state} {headline(locked, created.section)}", "bold")
+    if not report:
+        yield from field("Verdict", f"not verified; run `tfenv verify {name}`")
+    elif report.earlier:
+        yield from field("Verdict", f"{report.verdict}, from an earlier run on this machine")
+    targets = list(dict.fromkeys(m.on for m in locked.request.machines if m.on))
+    if targets and not (report and report.nodes):
+        yield command_field("On the nodes", Options(name=name, on=targets).command("verify"))
+    if locked.plan:
+        notes = [each for each in locked.plan.warnings if each.level == "note"]
+        yield from field("Note", *(note.message for note in notes if note.code in _SHOWN_NOTES))
+    yield from file_lines(locked)
+    if kernel := created.kernel:
+        works = "is registered, and ran a cell"
+        state = f"does not work: {kernel.fault}" if kernel.fault else works
+        yield from field("Kernel", f'"{kernel.title}" {state}')
+    yield command_field("For an IDE", shell_word(str(prefix.python)))
+    for label, line in activations(prefix, host_platform()).items():
+        yield command_field(label, line)
+    yield command_field("Run", f"tfenv run -n {name} -- python your_script.py")

@@ -1,0 +1,36 @@
+"""The flags and the text of tfenv run."""
+
+import os
+import signal
+import subprocess
+import sys
+
+from tfenv.base.processes import log_command
+from tfenv.cli.flags import AS_JSON, argument, command, flag
+from tfenv.cli.output import show
+from tfenv.commands.context import Context
+from tfenv.commands.run import prepare_launch
+
+
+@command()
+def main(
+    words: list[str] = argument("-- COMMAND...", "The program, and its arguments.", ...),
+    name: str | None = flag("--name -n NAME", "The environment.", None),
+    as_json: bool = AS_JSON,
+) -> int:
+    """Run a command in the environment, and exit with its status.
+
+    tfenv run -n my-env -- python train.py
+    """
+    launch, env = prepare_launch(Context(), name, words)
+    log_command(launch)
+    if as_json:
+        # The command's output goes to stderr, to leave stdout to the one object.
+        status = subprocess.call(launch, env=env, stdout=sys.stderr)
+        show({"ok": status == 0, "exit_code": status}, (), as_json)
+        return status if status >= 0 else 128 - status
+    if sys.platform == "win32":
+        raise SystemExit(subprocess.call(launch, env=env))
+
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and that is inherited.
+    return os.execve(launch[0], launch, env)

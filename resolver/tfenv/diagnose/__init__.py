@@ -1,1 +1,0 @@
-"""What is wrong with an environment. It looks, and changes nothing."""

@@ -1,1 +1,0 @@
-"""The files that are committed beside tfenv.toml."""

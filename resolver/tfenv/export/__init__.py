@@ -1,0 +1,1 @@
+"""A lock for other tools and for machines with no network."""

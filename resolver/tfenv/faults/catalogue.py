@@ -1,0 +1,145 @@
+"""compat_matrix/faults.toml, which explains each field."""
+
+import re
+from collections.abc import Iterable, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tfenv.base.tables import one_of
+from tfenv.matrix.files import MatrixFiles
+
+LONGEST_GAP = 300
+LIBRARY = (
+    r"lib(?:cudart|cublas(?:lt)?|cufft|curand|cusolver|cusparse|cudnn\w{0,30}|nvrtc|nvjitlink|nccl)"
+    r"\.so(?:\.[0-9]{1,2}){0,2}|(?:cudart|cublas(?:lt)?|cufft|curand|cusolver|cusparse|cudnn[a-z_]{0,30})"
+    r"64_[0-9]{1,3}\.dll"
+)
+_SLOTS = {
+    "…": f".{{0,{LONGEST_GAP}}}?",
+    "{library}": f"(?P<library>{LIBRARY})",
+    "{version}": r"(?P<version>[0-9]{1,4}(?:\.[0-9]{1,3}){1,3})",
+    "{count}": "[1-9]",
+}
+_QUOTES = '\u2018\u2019\u201c\u201d"`'
+
+
+class Sign(NamedTuple):
+    """``anchor`` is its longest plain part, which is quick to look for."""
+
+    text: str
+    anchor: str
+    pattern: str
+    needs: tuple[str, ...]
+    is_weak: bool
+
+
+class Fault(NamedTuple):
+    code: str
+    severity: str
+    message: str
+    remedy: str | None
+    command: str | None
+    signs: tuple[Sign, ...]
+    engine: tuple[str, ...]
+    installed: tuple[str, ...]
+
+
+class Finding(NamedTuple):
+    """``line`` is the text that shows it, and ``number`` that line's place in a log."""
+
+    code: str
+    severity: str
+    message: str
+    advice: str | None = None
+    command: str | None = None
+    line: str | None = None
+    number: int | None = None
+
+    @property
+    def is_problem(self) -> bool:
+        return self.severity != "harmless"
+
+    @property
+    def is_good_news(self) -> bool:
+        return self.code.endswith("-works")
+
+    @property
+    def remedy(self) -> str:
+        advice = self.advice or "Nothing to fix."
+        return f"{advice} Run: {self.command}" if self.command else advice
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "code": self.code,
+            "severity": self.severity,
+            "message": self.message,
+            "remedy": self.remedy,
+            "command": self.command,
+            "line": self.line,
+            "line_number": self.number,
+        }
+
+
+class Catalogue(NamedTuple):
+    faults: Mapping[str, Fault]
+    facts: Mapping[str, tuple[Sign, ...]]
+    names: tuple[str, ...]
+
+    def finding(self, code: str, message: str | None = None, release: object = None) -> Finding:
+        """``message`` replaces the fault's own, where more is known."""
+        fault, flag = self.faults[code], f" --tf {release}" if release else ""
+        command = fault.command and fault.command.replace(" {tf}", flag)
+        return Finding(code, fault.severity, message or fault.message, fault.remedy, command)
+
+    def root_first(self, findings: Iterable[Finding]) -> list[Finding]:
+        """Harmless ones keep their order, and good news comes last."""
+        rank = {code: number for number, code in enumerate(self.faults)}
+        return sorted(
+            findings,
+            key=lambda each: rank[each.code] if each.is_problem else len(rank) + each.is_good_news,
+        )
+
+
+def squeezed(text: str) -> str:
+    """What signs are matched on, so that a line may be wrapped anywhere."""
+    text = "".join(text.split()).lower()
+    for mark in _QUOTES:
+        text = text.replace(mark, "'")
+    return text
+
+
+@cache
+def load_catalogue(folder: Path) -> Catalogue:
+    files = MatrixFiles(folder)
+    table = files.open("faults.toml")
+    files.evidence(table)
+    names, facts = table.get("names", str.split), table.table("facts")
+    slots = {**_SLOTS, "{name}": f"(?:{'|'.join(map(str.lower, names))})"}
+    is_fact = one_of(list(facts), "fact")
+
+    def sign(written: str, is_weak: bool = False) -> Sign:
+        text, *needs = written.split(" & ")
+        for need in needs:
+            is_fact(need.lstrip("!"))
+        parts = re.split(f"({'|'.join(map(re.escape, slots))})", text)
+        pattern = "".join(slots.get(part) or re.escape(squeezed(part)) for part in parts)
+        anchor = max((squeezed(part) for part in parts[::2]), key=len)
+        return Sign(text, anchor, pattern, tuple(needs), is_weak)
+
+    faults = {
+        code: Fault(
+            code=code,
+            severity=row.get("severity", one_of(("fatal", "degraded", "harmless"), "severity")),
+            message=row.get("message", str),
+            remedy=row.optional("remedy", str),
+            command=row.optional("command", str),
+            signs=(*row.each("signs", sign), *row.each("weak", lambda text: sign(text, True))),
+            engine=row.each("engine", str),
+            installed=row.each("installed", str),
+        )
+        for code, row in table.named_tables("faults").items()
+    }
+    catalogue = Catalogue(faults, {name: facts.each(name, sign) for name in facts}, tuple(names))
+    table.finish()
+    return catalogue

@@ -1,0 +1,41 @@
+"""A log as clean text, in pieces of bounded size."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import IO
+
+from tfenv.base.textfiles import readings
+
+PIECE = 1 << 20
+# Windows writes its messages in the code page of the system's language.
+_CODE_PAGES = ("cp950", "cp932", "cp949", "cp1251")
+# Colour codes also arrive without their escape character, or spelt out as in a notebook's JSON.
+_COLOURS = re.compile(r"(?:\x1b|\\u001b|\\x1b|\^\[|\u241b|\ufffd)\[[0-9;?]{0,20}[A-Za-z]")
+_BARE_COLOURS = re.compile(r"\[[0-9]{1,2}(?:;[0-9]{1,3}){0,5}m")
+# What CI, Docker, Jupyter, syslog and quoting put before every line, the wrapped ones included.
+_PREFIXES = re.compile(
+    r"\n(?:[\[(]?(?:[A-Z][a-z]{0,6} )?[-/0-9T ]{0,12}[0-9]:[0-9]{2}:[0-9]{2}[.,0-9Z]{0,11}"
+    r"(?: \w+App)?[\])]? "
+    r"|[\w.-]{1,40} {1,20}\| |#[0-9]+ [0-9.]+ |> |\u2502)"
+)
+
+
+def pieces(stream: IO[bytes], phrases: Sequence[str]) -> Iterator[str]:
+    """Where several encodings fit, the one that gives one of the known ``phrases`` is right."""
+    has_more = True
+    while has_more:
+        block = stream.read(PIECE)
+        # A short read was the end, and a terminal would wait for a second Ctrl-D.
+        if has_more := len(block) == PIECE:
+            # To the end of a line, and an even length for UTF-16, so that no character is cut.
+            block += stream.readline(PIECE)
+            block += stream.read(len(block) % 2) if b"\0" in block[:200] else b""
+        texts = [str(reading) for reading in readings(block, *_CODE_PAGES)]
+        telling = (text for text in texts if any(phrase in text for phrase in phrases))
+        yield cleaned(next(telling, None) or str(readings(block).best()))
+
+
+def cleaned(text: str) -> str:
+    text = text.replace("\r\n", "\n").replace("\0", "").replace("\b", "").replace("\ufeff", "")
+    text = _BARE_COLOURS.sub("", _COLOURS.sub("", text))
+    return _PREFIXES.sub("\n", f"\n{text}")[1:]

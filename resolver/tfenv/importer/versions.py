@@ -1,0 +1,172 @@
+"""Which TensorFlow and which Python a project means."""
+
+import re
+from collections.abc import Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.version import Version
+
+from tfenv.base.errors import NoSolution, quote
+from tfenv.base.requirements import Dependency, applies_on, from_index, place_of
+from tfenv.base.values import Platform, either, line_of, patches_of
+from tfenv.importer.code import Code
+from tfenv.importer.model import Reading, malformed
+from tfenv.matrix.model import Matrix
+
+_ONE_FILE = "To read only one of the files, give it to --from."
+
+
+class AllowedVersions(NamedTuple):
+    """``versions`` are in order, and ``origin`` is None where nothing narrows them."""
+
+    versions: list[Version]
+    origin: str | None
+
+    def text(self, every: Sequence[Version]) -> str | None:
+        """As --tf or --python would say it."""
+        first, last = self.versions[0], self.versions[-1]
+        if self.versions == [each for each in every if line_of(each) == line_of(first)]:
+            return str(line_of(first))
+        if first == last:
+            return str(first)
+        clauses = [] if first == every[0] else [f">={_short(first)}"]
+        if last != every[-1]:
+            following = every[every.index(last) + 1]
+            is_end_of_line = line_of(following) != line_of(last)
+            clauses.append(f"<{line_of(following)}" if is_end_of_line else f"<={last}")
+        gaps = [each for each in every if first < each < last and each not in self.versions]
+        return ",".join([*clauses, *(f"!={gap}" for gap in gaps[:6])]) or None
+
+
+def allowed_pythons(
+    reading: Reading, needs: Sequence[Dependency], matrix: Matrix
+) -> AllowedVersions:
+    allowed: dict[Dependency, set[Version]] = {}
+    for need in needs:
+        try:
+            versions = SpecifierSet(re.sub(r"([<>]=?[0-9.]+)\.\*", r"\1", need.text))
+        except InvalidSpecifier:
+            malformed(need.origin, f"{quote(need.text)} is not a version of Python")
+        shown = Dependency(f"python{need.text}", need.origin)
+        # ==3.8 is how Poetry and people write a line.
+        lines = {line for line in matrix.pythons if not versions.is_disjoint(patches_of(line))}
+        if not lines:
+            hint = "Choose one with --python."
+            raise NoSolution("python", f"No TensorFlow release has wheels for {shown}.", [hint])
+        if max(lines) < matrix.oldest_python:
+            lines, oldest = {matrix.oldest_python}, matrix.oldest_python
+            reason = f"cannot be built; {oldest} is tfenv's oldest, and the code may need porting"
+            reading.report(need.origin, shown.text, reason)
+        elif re.fullmatch(r"==\d+\.\d+\.\d+(\.\*)?", need.text):
+            reading.report(need.origin, shown.text, f"takes the newest patch of {max(lines)}")
+        allowed[shown] = lines
+    return _common(allowed, matrix.usable_pythons)
+
+
+def allowed_releases(
+    reading: Reading,
+    needs: Sequence[Dependency],
+    python: AllowedVersions,
+    matrix: Matrix,
+    platform: Platform,
+) -> tuple[AllowedVersions, AllowedVersions]:
+    """Markers may tie the release to the Python, which is then narrowed too."""
+    by_selection: dict[tuple[Dependency, ...], list[Version]] = {}
+    for line in python.versions:
+        selection = tuple(need for need in needs if applies_on(need.text, platform, line))
+        by_selection.setdefault(selection, []).append(line)
+
+    def newest(selection: tuple[Dependency, ...]) -> Version:
+        fitting = [
+            release.version
+            for release in matrix.releases.values()
+            if selection
+            and all(release.version in _specifier(need) for need in selection)
+            and any(set(by_selection[selection]) & set(b.pythons) for b in release.builds)
+        ]
+        return max(fitting, default=Version("0"))
+
+    chosen = max(by_selection, key=newest) if len(by_selection) > 1 else next(iter(by_selection))
+    if len(by_selection) > 1 and chosen:
+        python = AllowedVersions(by_selection[chosen], chosen[0].origin)
+    for need in needs:
+        if chosen and need not in chosen:
+            reading.report(need.origin, need.text, "left out, since its marker does not hold")
+    chosen = chosen or tuple(needs)
+    allowed = {need: _releases(reading, need, len(chosen) > 1, matrix) for need in chosen}
+    return _common(allowed, list(matrix.releases)), python
+
+
+def narrowed_by_age(
+    reading: Reading, meant: AllowedVersions, needs: Sequence[Dependency], code: Code
+) -> tuple[AllowedVersions, bool]:
+    """By what the code uses, or an old lower bound. Also says whether it needs Keras 2."""
+    wants_keras_2 = any(sign.last is None for sign in code.signs)
+    for sign in code.signs:
+        fitting = [each for each in meant.versions if not sign.last or line_of(each) <= sign.last]
+        if not fitting:
+            reason = f"ends with TensorFlow {sign.last}, which {meant.origin} rules out"
+            reading.report(sign.origin, sign.path, f"{reason}; it will need porting")
+        elif sign.last is None:
+            reading.report(sign.origin, sign.path, "is Keras 2, so tf-keras from TensorFlow 2.16")
+            break
+        elif fitting != meant.versions:
+            reading.report(sign.origin, sign.path, f"means TensorFlow {sign.last} or older")
+            return AllowedVersions(fitting, f"{sign.path} in {sign.origin}"), False
+    first_age = [release for release in meant.versions if release.major == 1]
+    floors = [n for n in needs if re.search(r">=? *[01]\b", str(_specifier(n)))]
+    if floors and first_age and meant.versions[-1].major > 1:
+        if "tensorflow" in code.imports or "keras" in code.imports:
+            reason = "is from the age of TensorFlow 1, but the code shows none of its calls"
+            reading.report(floors[0].origin, floors[0].text, f"{reason}, so 2 with Keras 2")
+            return meant, True
+        reason = "kept below 2, which it allows, but which breaks code written for TensorFlow 1"
+        reading.report(floors[0].origin, floors[0].text, f"{reason}; --tf chooses another")
+        return AllowedVersions(first_age, floors[0].origin), False
+    return meant, wants_keras_2
+
+
+def _specifier(need: Dependency) -> SpecifierSet:
+    if parsed := from_index(need.text):
+        return SpecifierSet(re.sub(r"\+[\w.]*|(?<===)=", "", str(parsed.specifier)))
+    wheel = re.search(r"-([0-9]+(\.[0-9]+)+)[^/]*\.whl", str(place_of(need.text)))
+    return SpecifierSet(f"=={wheel[1]}" if wheel else "")
+
+
+def _releases(reading: Reading, need: Dependency, has_peers: bool, matrix: Matrix) -> set[Version]:
+    versions, empty = _specifier(need), matrix.empty_gpu_version
+    if need.name != "tensorflow" or place_of(need.text):
+        reason = "means TensorFlow, of which one build is installed: the one for the machine"
+        if need.name == "tensorflow-gpu" and empty in versions:
+            reason += f", and never the empty tensorflow-gpu {empty}"
+        elif need.name == "tensorflow-cpu":
+            reason += "; --cpu keeps to the CPU"
+        reading.report(need.origin, need.text, reason)
+    if need.name == "tensorflow-gpu" and has_peers and str(versions) == f"=={empty}":
+        return set(matrix.releases)
+    if releases := set(versions.filter(matrix.releases)):
+        return releases
+    pinned = re.fullmatch(r"==([0-9]+\.[0-9]+).*", str(versions))
+    if pinned and (releases := {r for r in matrix.releases if line_of(r) == Version(pinned[1])}):
+        reading.report(need.origin, need.text, f"is not a final release, so {pinned[1]} is taken")
+        return releases
+    first, *_, last = matrix.releases
+    message = f"{need} matches no release that tfenv knows, which are {first} to {last}."
+    raise NoSolution("unknown-release", message, ["Choose one with --tf, such as --tf 1.15."])
+
+
+def _common(allowed: dict[Dependency, set[Version]], every: list[Version]) -> AllowedVersions:
+    narrowing = {need: versions for need, versions in allowed.items() if set(every) - versions}
+    if common := [each for each in every if all(each in own for own in narrowing.values())]:
+        origins = list(dict.fromkeys(need.origin for need in narrowing))
+        return AllowedVersions(common, either(origins[:3], "and") or None)
+    pairs = (p for p in combinations(narrowing, 2) if not narrowing[p[0]] & narrowing[p[1]])
+    named = either([str(need) for need in next(pairs, list(narrowing)[:5])], "and")
+    hints = ["Choose with --tf or --python, which win over the files.", _ONE_FILE]
+    raise NoSolution("conflict", f"{named} cannot both hold.", hints)
+
+
+def _short(release: Version) -> Version:
+    return line_of(release) if not release.micro and not release.post else release

@@ -1,0 +1,203 @@
+"""Resolving a plan with a conda engine and uv, so that each package has one owner."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from packaging.version import InvalidVersion, Version
+
+from tfenv.base.errors import NoSolution, OperationFailed
+from tfenv.base.packages import CondaPackage, PipPackage, spec_name
+from tfenv.base.progress import Progress
+from tfenv.base.requirements import CONDA, applies_on, from_index, is_folder, package_name, unpinned
+from tfenv.base.values import either
+from tfenv.engines.choice import Engines
+from tfenv.lock.conda_query import conda_query
+from tfenv.lock.generated_wheels import GeneratedWheel, keras_2_wheel, startup_wheel
+from tfenv.lock.lockfile import Section
+from tfenv.lock.resolve_wheels import TENSORFLOW_NAMES, WheelResolver
+from tfenv.solve.model import Remark
+from tfenv.solve.plan import Plan
+
+# Locking settles the first; the rest depend on where and when tfenv ran, not on the request.
+_ONLY_FOR_PLANS = ("unchecked", "assumed", "no-gpu", "rosetta", "old-cuda")
+
+
+class Resolved(NamedTuple):
+    section: Section
+    wheels: tuple[GeneratedWheel, ...]
+
+
+class Resolver:
+    """``previous`` is an earlier lock's section, whose versions are kept where they fit."""
+
+    def __init__(
+        self, plan: Plan, previous: Section | None, engines: Engines, progress: Progress
+    ) -> None:
+        self._plan, self._previous = plan, previous
+        self._engines, self._progress = engines, progress
+        self._platform = plan.target.platform
+        self._wheels = WheelResolver(plan, previous, engines.uv)
+        self._conda_specs = plan.conda
+        self._notes: list[str] = []
+
+    def resolve(self) -> Resolved:
+        conda = [] if self._plan.request.spec.venv else self._first_conda_solution()
+        self._progress.step(f"Resolving the wheels for {self._platform}")
+        pip = self._resolve_wheels(conda, [])
+        # Both may want one package, such as setuptools. It is conda's, at a version that suits.
+        moved: list[str] = []
+        with suppress(NoSolution):
+            # An older version may bring a dependency that has to move in its turn.
+            while nearer := [spec for spec in self._disagreements(conda, pip) if spec not in moved]:
+                conda = self._solve_conda([*moved, *nearer])
+                moved += nearer
+        if self._disagreements(conda, pip):
+            pins = [f"{name}=={version}" for name, version in self._versions(conda).items()]
+            pip = self._resolve_wheels(conda, pins)
+        self._require_hashes(pip)
+        _require_one_set(pip)
+        return self._assemble(conda, pip)
+
+    def _first_conda_solution(self) -> list[CondaPackage]:
+        self._progress.step(f"Resolving the conda packages for {self._platform}")
+        plan, spec = self._plan, self._plan.request.spec
+        added = [need for need in plan.needs if need.text.startswith(CONDA)]
+        loose = [need.text if spec.is_firm(need) else unpinned(need.text) for need in added]
+        relaxed = [*plan.own_conda, *(text.removeprefix(CONDA) for text in loose)]
+        if spec.as_of and added:
+            with suppress(NoSolution):
+                dated = self._solve_conda([], spec.as_of)
+                names = {need.name for need in added}
+                self._conda_specs += [f"{p.name}={p.version}" for p in dated if p.name in names]
+                return dated
+            self._notes.append(f"The conda packages could not be held to {spec.as_of}.")
+        if relaxed != self._conda_specs:
+            with suppress(NoSolution):
+                return self._solve_conda([])
+            self._conda_specs = relaxed
+            moved = [str(need) for need in added if need.text not in loose]
+            self._notes.append(f"The channels cannot give {either(moved, 'and')} as pinned.")
+        try:
+            return self._solve_conda([])
+        except NoSolution as error:
+            cause = error.message.partition("\n")[2]
+            named = [need for need in added if need.name in cause.replace("_", "-")]
+            lines = [f"  {need.text} comes from {need.origin}" for need in named]
+            hint = "--without {0} takes it out; --with {0} takes PyPI's."
+            hints = [hint.format(need.name) for need in named]
+            raise NoSolution(error.code, "\n".join([error.message, *lines]), hints[:1]) from None
+
+    def _solve_conda(self, pins: list[str], as_of: str | None = None) -> list[CondaPackage]:
+        query = conda_query(self._plan, [*self._conda_specs, *pins])
+        query = query._replace(
+            preferred=self._previous.conda if self._previous else (), as_of=as_of
+        )
+        packages = (self._engines.rattler if as_of else self._engines.solver).solve(query)
+        if unhashed := [package.file for package in packages if not package.sha256]:
+            message = f"The channel gives no SHA-256 for {unhashed[0]}, so it cannot be locked."
+            raise OperationFailed("no-hash", message)
+        return packages
+
+    def _resolve_wheels(self, conda: Sequence[CondaPackage], pins: list[str]) -> list[PipPackage]:
+        python = next((package.version for package in conda if package.name == "python"), None)
+        return self._wheels.resolve(python, self._versions(conda), pins)
+
+    def _require_hashes(self, pip: Sequence[PipPackage]) -> None:
+        request, locked = self._plan.request, {package.name: package for package in pip}
+        report = None if request.spec.loosen else request.import_report
+        hashed = report.hashes if report else {}
+        for need in (need for need in self._plan.needs if need.text in hashed):
+            package = locked.get(need.name)
+            if package and package.sha256 not in hashed[need.text].hashes:
+                message = f"{package.file} has none of the hashes that {need.origin} lists."
+                hint = "They may be for another platform's files. --loosen takes it anyway."
+                raise NoSolution("hash-mismatch", message, [hint])
+
+    def _moved_pins(self, pip: Sequence[PipPackage]) -> Iterator[str]:
+        locked = {package.name: package.version for package in pip}
+        for need in self._plan.request.spec.needs:
+            parsed, version = from_index(need.text), locked.get(need.name)
+            is_moved = parsed and version and not parsed.specifier.contains(version, True)
+            if is_moved and applies_on(need.text, self._platform, self._plan.candidate.python):
+                yield f"{need} did not fit, and became {version}."
+
+    def _generated(self, pip: Sequence[PipPackage], owned: Collection[str]) -> list[GeneratedWheel]:
+        plan, names = self._plan, {package.name for package in pip}
+        if plan.target.uses_gpu:
+            # So that a later `pip install` finds it satisfied, and leaves the GPU build alone.
+            names.add("tensorflow")
+        wheels = [w for w in self._wheels.placeholders if w.package.name in names - set(owned)]
+        if plan.candidate.cuda:
+            wheels.append(startup_wheel(plan.candidate.libraries, plan.target.matrix.layout))
+        if plan.request.spec.keras == "2" and "tf-keras" in plan.fit.adds:
+            wheels.append(keras_2_wheel())
+        return wheels
+
+    def _assemble(self, conda: list[CondaPackage], pip: list[PipPackage]) -> Resolved:
+        plan, owned, names = self._plan, self._owned(conda), {package.name for package in pip}
+        wheels = self._generated(pip, owned)
+        taken = {*owned, *(wheel.package.name for wheel in wheels)}
+        notes = [Remark("moved", "note", text) for text in (*self._notes, *self._moved_pins(pip))]
+        warnings = (w for w in (*plan.warnings, *notes) if w.code not in _ONLY_FOR_PLANS)
+        asked = {spec_name(spec) for spec in self._conda_specs}
+        shared = sorted({owned[name].name for name in names & set(owned)} - asked)
+        summary, installed = plan.to_json(), {package.name: package.version for package in conda}
+        toolkit = installed.get("cudatoolkit") or installed.get("cuda-version")
+        section = Section(
+            platform=self._platform,
+            tensorflow=summary["tensorflow"],
+            python=summary["python"],
+            accelerator=summary["accelerator"],
+            cuda=summary["cuda"] and (toolkit or summary["cuda"]),
+            cudnn=summary["cudnn"] and installed.get("cudnn", summary["cudnn"]),
+            source=summary["source"],
+            channels=plan.channels,
+            conda_specs=(*self._conda_specs, *shared),
+            pip_requirements=tuple(plan.pip),
+            warnings=tuple(warning._asdict() for warning in warnings),
+            venv=plan.request.spec.venv,
+            editable=tuple(dict.fromkeys(n.text for n in plan.needs if is_folder(n.text))),
+            conda=tuple(conda),
+            pip=(*(p for p in pip if p.name not in taken), *(w.package for w in wheels)),
+        )
+        return Resolved(section, tuple(wheels))
+
+    def _owned(self, conda: Sequence[CondaPackage]) -> dict[str, CondaPackage]:
+        """By PyPI name. Libraries such as conda's tzdata only share a name with a wheel."""
+        renamed = self._plan.target.matrix.pypi_names
+        return {
+            renamed.get(package.name, package_name(package.name)): package
+            for package in conda
+            if package.name == "tensorflow" or "python" in map(package_name, package.depends)
+        }
+
+    def _versions(self, conda: Sequence[CondaPackage]) -> dict[str, str]:
+        owned = self._owned(conda).items()
+        others = ((name, package) for name, package in owned if name not in TENSORFLOW_NAMES)
+        return {name: package.version for name, package in others if _is_version(package.version)}
+
+    def _disagreements(self, conda: Sequence[CondaPackage], pip: Sequence[PipPackage]) -> list[str]:
+        """For each package of which the wheels want another version, a spec that moves conda's."""
+        owned, versions, specs = self._owned(conda), self._versions(conda), []
+        for package in (package for package in pip if package.name in versions):
+            have, wanted = Version(versions[package.name]), Version(package.version)
+            if have != wanted:
+                specs.append(f"{owned[package.name].name}{'<=' if wanted < have else '>='}{wanted}")
+        return specs
+
+
+def _require_one_set(pip: Sequence[PipPackage]) -> None:
+    """cuDNN's wheels for different CUDAs unpack to the same files."""
+    cudnns = [package for package in pip if package.name.startswith("nvidia-cudnn-")]
+    if len({Version(package.version).major for package in cudnns}) < len(cudnns):
+        names = either([f"{package.name} {package.version}" for package in cudnns], "and")
+        message = f"The packages bring {names}, which would overwrite each other."
+        raise NoSolution("frameworks", message, ["Give each framework an environment of its own."])
+
+
+def _is_version(text: str) -> bool:
+    try:
+        return bool(Version(text))
+    except InvalidVersion:
+        return False

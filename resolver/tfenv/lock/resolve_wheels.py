@@ -1,0 +1,194 @@
+"""Resolving a plan's wheels: ready-made ones first, and pins that give way where they may."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from packaging.requirements import Requirement
+
+from tfenv.base.errors import NoSolution
+from tfenv.base.packages import PipPackage, address_of
+from tfenv.base.requirements import CONDA, Dependency, is_folder, package_name, place_of, unpinned
+from tfenv.engines.uv import Uv
+from tfenv.engines.uv_resolver import Conflict, Surveyed, WheelQuery
+from tfenv.engines.wheel_target import WheelTarget
+from tfenv.lock.generated_wheels import by_file_name, placeholder_wheel, temporary_folder_of
+from tfenv.lock.lockfile import Section
+from tfenv.matrix.load import tested_versions
+from tfenv.solve.plan import Plan
+from tfenv.solve.ranking import USUAL_GLIBC
+
+# Packages require TensorFlow by any of these names, and all of them fill the same folder.
+TENSORFLOW_NAMES = ("tensorflow", "tensorflow-gpu", "tensorflow-cpu")
+_MOST_ATTEMPTS = 80
+
+
+class WheelResolver:
+    """``previous`` is an earlier lock's section, whose versions are kept where they fit."""
+
+    def __init__(self, plan: Plan, previous: Section | None, uv: Uv) -> None:
+        self._plan, self._previous, self._uv = plan, previous, uv
+        self._root = plan.request.project.root
+        self._spec, self._matrix = plan.request.spec, plan.target.matrix
+        self._glibc = plan.target.oldest_glibc
+        # A folder is not resolved, since that would run its code. Its needs were read as text.
+        self._needs = [n for n in plan.needs if not (n.text.startswith(CONDA) or is_folder(n.text))]
+        self._from_source: list[str] = []
+        self._clashes: list[str] = []
+        # Those given by their place, until uv has been asked for their names.
+        places = (need.text for need in self._needs if place_of(need.text))
+        self._archives = [self._absolute(t) for t in places if not re.search(r"\.whl\b", t)]
+        build, release = plan.candidate.build, plan.candidate.release
+        self.placeholders = [
+            placeholder_wheel(name, str(release.version), build.package)
+            for name in TENSORFLOW_NAMES
+            if name != build.package or build.conda
+        ]
+
+    def resolve(
+        self, python: str | None = None, owned: Mapping[str, str] = {}, pins: Sequence[str] = ()
+    ) -> list[PipPackage]:
+        """``owned`` has the versions that conda installs."""
+        plan, build = self._plan, self._plan.candidate.build
+        own = plan.own_pip
+        if not (own or self._needs):
+            return []
+        if build.location:
+            own[0] = f"{build.package} @ {address_of(build.location, self._root)}"
+        with temporary_folder_of(by_file_name(self.placeholders)) as folder:
+            stand_ins = [f"{p.name} @ {(folder / p.file).as_uri()}" for p, _ in self.placeholders]
+            query = self._query(python)
+            query = query._replace(
+                timeless=[*query.timeless, *map(package_name, pins)],
+                requirements=own,
+                constraints=[*plan.limits("cap"), *pins, *stand_ins],
+                overrides=plan.limits("override"),
+                preferred={**self._preferred(), **owned},
+            )
+            packages = self._solve(query)
+        places = [build.location, *(need.text for need in self._needs if need.text[0] == ".")]
+        local = {address_of(p, self._root): p.removeprefix("./") for p in places if p}
+        for index, package in enumerate(packages):
+            if package.location and package.location.startswith("file:"):
+                packages[index] = package._replace(location=local.get(package.location))
+        return packages
+
+    def survey(self, may_build: bool) -> Surveyed:
+        """What the added packages bring when any release of TensorFlow would install."""
+        wheels = [
+            placeholder_wheel(name, str(release), "any build")
+            for release in self._matrix.releases
+            for name in TENSORFLOW_NAMES
+        ]
+        with temporary_folder_of(by_file_name(wheels)) as folder:
+            for _ in range(_MOST_ATTEMPTS):
+                query = self._with_needs(self._query(None), ())
+                try:
+                    return self._uv.survey(query, folder)
+                except Conflict as conflict:
+                    if not (may_build and self._allow_source(conflict, query)):
+                        raise
+        return {}
+
+    def _query(self, python: str | None) -> WheelQuery:
+        # Wheels that suit most machines come first, since a colleague's glibc may be older.
+        glibc = self._glibc and min(self._glibc, USUAL_GLIBC)
+        version = python or f"{self._plan.candidate.python}.99"
+        target = WheelTarget(self._plan.target.platform, version, glibc)
+        # What tfenv itself supplies is not held to the date.
+        timeless = [package_name(pin) for lib in self._plan.candidate.libraries for pin in lib.pip]
+        timeless += ["pip", "setuptools", "wheel"]
+        timeless += [device.package for device in self._matrix.plugin_devices]
+        if self._archives:
+            self._from_source += self._uv.names_of(self._archives, target)
+            self._archives = []
+        return WheelQuery([], target, as_of=self._spec.as_of, timeless=timeless)
+
+    def _with_needs(self, query: WheelQuery, source_only: Sequence[str]) -> WheelQuery:
+        constraints = () if self._spec.loosen else self._spec.constraints
+        return query._replace(
+            requirements=[*query.requirements, *(self._absolute(n.text) for n in self._needs)],
+            constraints=[*query.constraints, *self._clashes, *constraints],
+            source_only=list(dict.fromkeys([*source_only, *self._from_source])),
+        )
+
+    def _solve(self, base: WheelQuery) -> list[PipPackage]:
+        """A compiler is rarely at hand, so source archives are allowed one by one."""
+        old_sources: Sequence[str] = ()
+        for _ in range(_MOST_ATTEMPTS):
+            query = self._with_needs(base, old_sources)
+            try:
+                packages = self._uv.resolve(query)
+            except Conflict as conflict:
+                if conflict.lack_wheels & set(self._matrix.source_only) and not old_sources:
+                    old_sources = self._matrix.source_only
+                elif not (self._loosen(conflict) or self._allow_source(conflict, query)):
+                    return self._last_resort(query, conflict)
+                continue
+            if not self._note_clashes(packages):
+                return packages
+        message = f"The packages still conflict after {_MOST_ATTEMPTS} attempts."
+        raise NoSolution("pip-conflict", message)
+
+    def _last_resort(self, query: WheelQuery, conflict: Conflict) -> list[PipPackage]:
+        target = query.target._replace(glibc=self._glibc)
+        if target == query.target and not conflict.about_wheels:
+            raise self._explained(conflict)
+        try:
+            return self._uv.resolve(query._replace(target=target, source_only=None))
+        except Conflict as last:
+            raise self._explained(last) from None
+
+    def _allow_source(self, conflict: Conflict, query: WheelQuery) -> bool:
+        new = sorted(conflict.lack_wheels - set(self._from_source) - set(TENSORFLOW_NAMES))
+        # uv also names packages whose wheels only lead to one that has none.
+        self._from_source += [n for n in new if not self._uv.has_wheels(n, query)] or new[:1]
+        return bool(new)
+
+    def _loosen(self, conflict: Conflict) -> bool:
+        before = list(self._needs)
+        for index, need in enumerate(before):
+            if need.name in conflict.named and not self._spec.is_firm(need):
+                self._needs[index] = need._replace(text=unpinned(need.text))
+        return self._needs != before
+
+    def _note_clashes(self, packages: Sequence[PipPackage]) -> bool:
+        versions, before = {p.name: p.version for p in packages}, len(self._clashes)
+        for clash in self._matrix.clashes if "packages" not in self._spec.ignore_rules else ():
+            when, needs = Requirement(clash.when), Requirement(clash.needs)
+            applies = when.name in versions and versions[when.name] in when.specifier
+            if applies and needs.name in versions and versions[needs.name] not in needs.specifier:
+                self._clashes.append(clash.needs)
+        return len(self._clashes) > before
+
+    def _explained(self, conflict: Conflict) -> NoSolution:
+        """With where each requirement that uv names came from."""
+        plan, release = self._plan, self._plan.candidate.release
+        origin = dict(self._spec.origins).get("tensorflow", "the plan")
+        needs = [
+            Dependency(plan.candidate.requirement, origin),
+            *self._needs,
+            *(Dependency(text, "a constraints file") for text in self._spec.constraints),
+            *(
+                Dependency(c, f"tfenv, for TensorFlow {release.version}")
+                for c in plan.limits("cap")
+            ),
+            *(Dependency(c.needs, c.why) for c in self._matrix.clashes if c.needs in self._clashes),
+        ]
+        named = [need for need in needs if need.name in conflict.named]
+        lines = [f"  {need.text} comes from {need.origin}" for need in named[:12]]
+        hints = [f"--without {n.name} takes one out." for n in named if n in self._needs][:1]
+        if self._spec.imported and not self._spec.loosen:
+            hints.insert(0, "--loosen lets the project's pins move where they conflict.")
+        return NoSolution(conflict.code, "\n".join([conflict.message, *lines]), hints)
+
+    def _preferred(self) -> dict[str, str]:
+        release, previous = self._plan.candidate.release, self._previous
+        tested = {} if self._spec.as_of else tested_versions(self._matrix, release.line)
+        if not previous:
+            return tested
+        earlier = {p.name: p.version for p in previous.pip if not (p.generated or p.location)}
+        same = previous.tensorflow == str(release.version)
+        return {**tested, **earlier} if same else {**earlier, **tested}
+
+    def _absolute(self, text: str) -> str:
+        return address_of(text, self._root) if text.startswith(".") else text

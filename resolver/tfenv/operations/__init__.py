@@ -1,1 +1,0 @@
-"""Operations join the steps below them. They return results and print nothing."""

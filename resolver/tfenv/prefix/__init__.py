@@ -1,0 +1,1 @@
+"""An installed environment, whoever built it."""

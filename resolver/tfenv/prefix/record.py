@@ -1,0 +1,30 @@
+"""The record by which tfenv knows an environment that it built."""
+
+from dataclasses import dataclass
+from typing import Any
+
+RECORD_FILE = ".tfenv.json"
+FORMAT = 1
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Record:
+    """Written before anything else, so that a half-built prefix is known as tfenv's too."""
+
+    format: int = FORMAT
+    name: str
+    project: str
+    prefix: str
+    digest: str
+    tensorflow: str
+    python: str
+    accelerator: str
+    cpu_asked: bool = False
+    ignored_gpus: list[str] | None = None
+    complete: bool = False
+    verified_on: str | None = None
+    report: dict[str, Any] | None = None
+
+    @property
+    def verdict(self) -> str | None:
+        return str(self.report["verdict"]) if self.report else None

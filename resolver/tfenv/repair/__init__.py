@@ -1,1 +1,0 @@
-"""Changing an environment in place, and changing it back."""

@@ -1,0 +1,82 @@
+"""Joining the flags, tfenv.toml, a project's files and the machines into one request."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tfenv.base.errors import BadInput
+from tfenv.base.values import Platform
+from tfenv.importer.model import ImportReport
+from tfenv.machine.model import Machine
+from tfenv.matrix.model import Matrix
+from tfenv.request.machine_flags import MachineReader
+from tfenv.request.options import Options
+from tfenv.request.project import Project
+from tfenv.request.spec import Request, Spec
+from tfenv.request.spec_flags import updated_spec
+
+if TYPE_CHECKING:
+    from tfenv.importer.importer import Importer
+
+
+class RequestBuilder:
+    """Reads a project's files once, however many sets of flags are tried."""
+
+    def __init__(self, project: Project, matrix: Matrix, machines: MachineReader) -> None:
+        self._project, self._matrix, self._machines = project, matrix, machines
+        self._importer = cache(self._read_project)
+
+    def build(self, options: Options, saved: Request | None) -> Request:
+        """The flags, applied to what tfenv.toml holds."""
+        name = self._project.choose(options.name)
+        machines = self._machines.read(options, saved.machines if saved else ())
+        spec, import_report = saved.spec if saved else Spec(), None
+        if options.from_paths:
+            spec, import_report = self._with_project(spec, options, machines)
+        elif options.extras:
+            raise BadInput("bad-flag", "--extra names a part of the project that --from reads.")
+        spec = updated_spec(spec, options, self._project.root, self._matrix)
+        if not spec.cpu:
+            _require_named_gpus(machines, options)
+        return Request(self._project, name, spec, machines, self._matrix, import_report)
+
+    def _with_project(
+        self, spec: Spec, options: Options, machines: Sequence[Machine]
+    ) -> tuple[Spec, ImportReport]:
+        platforms = tuple(dict.fromkeys(machine.platform.subdir for machine in machines))
+        importer = self._importer(tuple(options.from_paths), tuple(options.extras), platforms)
+        found = importer.interpret(options.tf, options.python, options.channels or spec.channels)
+        imported = replace(
+            spec,
+            tensorflow=found.tensorflow or spec.tensorflow,
+            python=found.python or spec.python,
+            keras=found.keras or spec.keras,
+            loosen=found.is_snapshot or spec.loosen,
+            imported=found.needs,
+            constraints=found.constraints,
+            indexes=found.indexes,
+            find_links=found.find_links,
+            origins=found.origins,
+        )
+        return imported, found.import_report
+
+    def _read_project(
+        self, paths: Sequence[str], extras: Sequence[str], platforms: Sequence[Platform]
+    ) -> "Importer":
+        from tfenv.importer.importer import Importer
+
+        root = self._project.root
+        places = [Path(os.path.abspath(root / os.path.expanduser(path))) for path in paths]
+        return Importer(places, extras, root, self._matrix, platforms)
+
+
+def _require_named_gpus(machines: Sequence[Machine], options: Options) -> None:
+    has_only_driver = options.driver and not any(machine.gpus for machine in machines)
+    for machine in machines:
+        is_cut_short = machine.detected_by == "nvidia-smi" and machine.driver and not machine.gpus
+        if has_only_driver or is_cut_short:
+            message = f"There is a driver, {machine.driver}, but no GPU to plan for."
+            raise BadInput("no-gpu-named", message, ['Name it, as in --gpu "RTX 3060".'])

@@ -1,0 +1,87 @@
+"""What the flags change in a spec."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from tfenv.base.errors import BadInput, did_you_mean, quote
+from tfenv.base.processes import run_program
+from tfenv.base.requirements import package_name
+from tfenv.matrix.model import Matrix
+from tfenv.request import spec as parts
+from tfenv.request.options import Options
+from tfenv.request.spec import Spec
+
+
+def updated_spec(spec: Spec, options: Options, root: Path, matrix: Matrix) -> Spec:
+    if options.tf is not None:
+        spec = replace(spec, tensorflow=parts.parse_tensorflow(options.tf, matrix))
+    if options.python is not None:
+        spec = replace(spec, python=parts.parse_python(options.python, matrix))
+    if options.keras is not None:
+        spec = replace(spec, keras=parts.parse_keras(options.keras))
+    if options.as_of is not None:
+        spec = replace(spec, as_of=_date(options, root))
+    if options.wheel is not None:
+        spec = replace(spec, wheel=_wheel_location(options.wheel, root))
+    channels = tuple(dict.fromkeys(parts.parse_channel(text) for text in options.channels))
+    return replace(
+        _with_packages(spec, options, root),
+        cpu=spec.cpu if options.cpu is None else options.cpu,
+        venv=spec.venv if options.venv is None else options.venv,
+        loosen=spec.loosen if options.loosen is None else options.loosen,
+        source=spec.source if options.source is None else parts.parse_source(options.source),
+        channels=channels or spec.channels,
+        ignore_rules=tuple(dict.fromkeys([*spec.ignore_rules, *options.ignore_rules])),
+    )
+
+
+def _with_packages(spec: Spec, options: Options, root: Path) -> Spec:
+    added = [parts.parse_package(text) for text in options.with_packages]
+    for path in (text for text in added if text.startswith(".")):
+        if not os.path.exists(root / path):
+            raise BadInput("unreadable-file", f"--with {quote(path)}: there is no such path.")
+    places = [*spec.indexes, *spec.find_links]
+    listed = [*map(package_name, [*spec.packages, *added]), *(n.name for n in spec.imported)]
+    for name in options.without:
+        if name not in places and package_name(name) not in listed:
+            message = f"--without {quote(name)}: that is not one of the added packages."
+            raise BadInput("unknown-package", message, did_you_mean(name, listed))
+    replaced = {package_name(package) for package in added}
+    removed = {package_name(name) for name in options.without if name not in places}
+    kept = [p for p in spec.packages if p in added or package_name(p) not in replaced]
+    return replace(
+        spec,
+        packages=tuple(p for p in dict.fromkeys([*kept, *added]) if package_name(p) not in removed),
+        imported=tuple(need for need in spec.imported if need.name not in removed),
+        indexes=tuple(place for place in spec.indexes if place not in options.without),
+        find_links=tuple(place for place in spec.find_links if place not in options.without),
+    )
+
+
+def _date(options: Options, root: Path) -> str | None:
+    text = str(options.as_of).strip().lower()
+    if text != "git":
+        return None if text == "none" else parts.parse_date(text)
+    place = root / os.path.expanduser(next(iter(options.from_paths), "."))
+    # A repository's own settings can make git run a program to check signatures.
+    command = ["git", "-c", "log.showSignature=false", "log", "-1", "--format=%cd", "--date=short"]
+    try:
+        finished = run_program(command, cwd=place if place.is_dir() else place.parent, timeout=30)
+    except OSError:
+        raise BadInput("bad-flag", "--as-of git needs git.", ["Give the date instead."]) from None
+    if finished.status or not finished.output.strip():
+        message = "--as-of git: the project is not in a git repository with a commit."
+        raise BadInput("bad-flag", message, ["Give the date instead, like 2021-06-30."])
+    return parts.parse_date(finished.output.strip())
+
+
+def _wheel_location(text: str, root: Path) -> str | None:
+    if text == "none":
+        return None
+    if "://" not in text:
+        try:
+            text = Path(os.path.relpath(root / Path(text).expanduser(), root)).as_posix()
+        except ValueError:
+            raise BadInput("bad-wheel", "The wheel must be on the project's drive.") from None
+    return parts.parse_wheel(text)
