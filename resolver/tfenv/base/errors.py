@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from tfenv.base.credentials import without_credentials
+
 
 class Hint(NamedTuple):
     """Something to do about an error, with the command that does it where there is one."""
@@ -20,10 +22,11 @@ class TfenvError(Exception):
     exit_code = 1
 
     def __init__(self, code: str, message: str, hints: Iterable[Hint | str] = ()) -> None:
-        super().__init__(message)
         self.code = code
-        self.message = message
-        self.hints = tuple(Hint(hint) if isinstance(hint, str) else hint for hint in hints)
+        self.message = without_credentials(message)
+        given = (Hint(hint) if isinstance(hint, str) else hint for hint in hints)
+        self.hints = tuple(hint._replace(text=without_credentials(hint.text)) for hint in given)
+        super().__init__(self.message)
 
     def to_json(self) -> dict[str, Any]:
         hints = [str(hint) for hint in self.hints]
@@ -56,6 +59,6 @@ def did_you_mean(given: str, choices: Iterable[str]) -> list[str]:
 
 
 def quote(text: object, limit: int = 60) -> str:
-    """Users' text for a message: in quotes, on one line, and cut if it is long."""
-    shown = str(text)
+    """Users' text for a message: in quotes, on one line, masked, and then cut."""
+    shown = without_credentials(str(text)[:10_000])
     return repr(shown if len(shown) <= limit else shown[:limit] + "...")

@@ -108,7 +108,6 @@ def run(arguments: Sequence[str]) -> int:
 
             print(without_credentials(traceback.format_exc()), file=sys.stderr)
         error = _as_error(caught)
-        error.message = without_credentials(error.message)
         show_error(error, as_json="--json" in own)
         return error.exit_code
 

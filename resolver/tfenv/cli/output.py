@@ -10,6 +10,7 @@ from typing import Any, TextIO
 
 import typer
 
+from tfenv.base.credentials import without_credentials
 from tfenv.base.errors import TfenvError
 
 WIDTH = 79
@@ -45,7 +46,7 @@ def show_error(error: TfenvError, as_json: bool) -> None:
 
 def wrap(text: str, first: str = "", rest: str = "") -> list[str]:
     """Never breaks a word, so that paths and versions can be copied."""
-    printable = re.sub(r"[\x00-\x1f\x7f]", " ", text)
+    printable = re.sub(r"[\x00-\x1f\x7f]", " ", without_credentials(text))
     wrapper = textwrap.TextWrapper(WIDTH, first, rest, break_long_words=False)
     wrapper.break_on_hyphens = False
     return wrapper.wrap(printable) or [first.rstrip()]

@@ -38,7 +38,9 @@ class Context:
         self.options, self.progress = options or Options(), progress
         self.project = Project(Path(root).resolve())
         site = [*os.environ.get("TFENV_MATRIX", "").split(os.pathsep), *self.options.matrices]
-        self.matrix = with_overlays(shipped_matrix(), [Path(p).expanduser() for p in site if p])
+        self.matrix = with_overlays(
+            shipped_matrix(), [Path(os.path.expanduser(p)) for p in site if p]
+        )
         self.machines = MachineReader(self.matrix, progress, driver)
         self.builder = RequestBuilder(self.project, self.matrix, self.machines)
         self._matrix_with_wheel = cache(self._read_wheel)

@@ -12,6 +12,7 @@ from tfenv.base.errors import BadInput
 from tfenv.base.processes import run_program
 from tfenv.base.progress import SILENT, Progress
 from tfenv.base.tables import one_of
+from tfenv.base.userfolders import home_folder
 from tfenv.base.values import Platform
 from tfenv.engines.conda import CondaEngine, CondaQuery, virtual_system
 from tfenv.engines.conda_programs import CondaProgram
@@ -66,7 +67,7 @@ class Engines:
             writable = (f for f in folders if os.access(f if f.exists() else f.parent, os.W_OK))
             if folder := next(taken, None) or next(writable, None):
                 return (folder / name).resolve()
-        return Path.home() / ".conda" / "envs" / name
+        return home_folder() / ".conda" / "envs" / name
 
     def _python_for(self, line: Version) -> Path:
         """This machine's own, or else conda-forge's, which is kept in the cache."""

@@ -125,6 +125,8 @@ class CondaProgram:
             env |= {"CONDA_PINNED_PACKAGES": "", "CONDA_ADD_PIP_AS_PYTHON_DEPENDENCY": "false"}
             env["MAMBA_ADD_PIP_AS_PYTHON_DEPENDENCY"] = "false"
             finished = run_program(command, env=env)
+        if finished.status and "timed out" not in finished.output:
+            self._channels.raise_if_blocked(addresses.values())
         try:
             answer = json.JSONDecoder().raw_decode(finished.output[finished.output.index("{") :])[0]
         except ValueError:
@@ -146,6 +148,9 @@ class CondaProgram:
         env = engine_environment(sources, connection)
         env |= {"CONDA_SUBDIR": subdir, "MAMBA_PLATFORM": subdir, "CONDA_REGISTER_ENVS": "false"}
         env |= {"MAMBA_REGISTER_ENVS": "false", "CONDA_NOTIFY_OUTDATED_CONDA": "false"}
+        # With these, the environment would stop working when the cache is emptied.
+        for name in ("ALLOW_SOFTLINKS", "ALWAYS_SOFTLINK"):
+            env[f"CONDA_{name}"] = env[f"MAMBA_{name}"] = "false"
         if self._is_conda:
             # Where it thinks that it runs in CI, Anaconda's plugin accepts terms for the user.
             env["CI"] = "false"

@@ -109,6 +109,7 @@ class Rattler:
             **_credentials(addresses.values()),
             "insecure": bool(connection.insecure),
             "timeout": sources.timeout,
+            "indexes": str(sources.cache / "rattler" / "repodata"),
         }
         env = engine_environment(sources, connection)
         finished = follow_program(
@@ -117,6 +118,8 @@ class Rattler:
             env={**env, "RATTLER_CACHE_DIR": str(sources.cache / "rattler")},
             message=json.dumps({**request, **settings}).encode(),
         )
+        if finished.status and "timed out" not in finished.errors:
+            self._channels.raise_if_blocked(addresses.values())
         require_success(doing, finished)
 
 

@@ -4,8 +4,11 @@ import asyncio
 import json
 import os
 import sys
+import threading
 import time
+from contextlib import suppress
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -90,7 +93,7 @@ def where(request: Request) -> tuple[list[rattler.Channel], list[rattler.Subdir]
 
 
 async def search(request: Request, client: rattler.Client) -> None:
-    gateway = rattler.Gateway(client=client)
+    gateway = rattler.Gateway(request["indexes"], client=client)
     for records in await gateway.query(*where(request), [request["package"]], recursive=False):
         emit_records(records)
 
@@ -102,7 +105,7 @@ async def solve(request: Request, client: rattler.Client) -> None:
         # As objects, because strings are parsed strictly, which refuses name=1.0=build*.
         [rattler.MatchSpec(spec) for spec in request["specs"]],
         constraints=request["ceilings"],
-        gateway=rattler.Gateway(client=client),
+        gateway=rattler.Gateway(request["indexes"], client=client),
         platforms=subdirs,
         locked_packages=[to_record(package, request) for package in request["packages"]],
         virtual_packages=[to_virtual(*each) for each in request["virtual"].items()],
@@ -130,15 +133,31 @@ async def install(request: Request, client: rattler.Client) -> None:
     # rattler's own time limit covers a whole request, which for a large file may take hours.
     while not (await asyncio.wait([installing], timeout=0.25))[0]:
         if reporter.downloading and time.monotonic() - reporter.last_progress > request["timeout"]:
-            print(f"error: timed out: no data for {request['timeout']} seconds", flush=True)
-            os._exit(1)
+            give_up(request)
     await installing
+
+
+def watch_indexes(request: Request) -> None:
+    """Ends the process when no index grows and nothing is computed for the time limit."""
+    size, busy, since = -1, time.process_time(), time.monotonic()
+    while time.monotonic() - since <= request["timeout"]:
+        time.sleep(0.25)
+        earlier_size, earlier_busy = size, busy
+        with suppress(OSError):  # A file is renamed when it is complete.
+            size = sum(path.stat().st_size for path in Path(request["indexes"]).rglob("*"))
+        busy = time.process_time() - time.thread_time()
+        if size != earlier_size or busy - earlier_busy > 0.01:
+            since = time.monotonic()
+    give_up(request)
+
+
+def give_up(request: Request) -> None:
+    print(f"error: timed out: no data for {request['timeout']} seconds", flush=True)
+    os._exit(1)
 
 
 def make_client(request: Request) -> rattler.Client:
     """Records keep bare addresses. Tokens and passwords are added to each request."""
-    # An index is a few hundred megabytes at most.
-    limit = None if request["action"] == "install" else 20 * request["timeout"]
     mirrors, passwords = request["with_tokens"], request["authorizations"]
     hosts = {urlsplit(address).hostname for address in request["channels"].values()}
     if passwords and len(hosts) > 1:
@@ -148,17 +167,19 @@ def make_client(request: Request) -> rattler.Client:
             networking.AddHeadersMiddleware(lambda host, _: passwords.get(host)),
             networking.AuthenticationMiddleware(),
         ]
-        return rattler.Client(middlewares, timeout=limit)  # type: ignore[arg-type]
+        return rattler.Client(middlewares)  # type: ignore[arg-type]
     # Only this way can certificate checks be turned off, and its headers go to every channel.
     table = "".join(f"{json.dumps(bare)} = {json.dumps(full)}\n" for bare, full in mirrors.items())
     settings = f"tls-no-verify = {json.dumps(request['insecure'])}\n[mirrors]\n{table}"
     headers = next(iter(passwords.values()), None)
     config = rattler.Config.from_toml(settings)
-    return rattler.Client.from_config(config, headers=headers, timeout=limit)
+    return rattler.Client.from_config(config, headers=headers)
 
 
 def main() -> int:
     request = json.load(sys.stdin)
+    if request["action"] != "install":
+        threading.Thread(target=watch_indexes, args=[request], daemon=True).start()
     try:
         action = {"search": search, "solve": solve, "install": install}[request["action"]]
         asyncio.run(action(request, make_client(request)))

@@ -26,12 +26,17 @@ BUILD_LIMITS = ["--build-constraints", "building.txt"]
 _BUILDING = {"building.txt": "setuptools<82"}
 # The last that accept the loose version numbers in still older ones.
 _OLD_BUILD_TOOLS = "setuptools<66\nwheel<0.39"
-_INDEX_VARIABLES = ("UV_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL", "UV_DEFAULT_INDEX")
+# The user's other settings are for other work, and would change what is locked or how it is linked.
+_NETWORK_VARIABLES = re.compile(
+    r"UV_(HTTP_\w+|CONCURRENT_\w+|NATIVE_TLS|SYSTEM_CERTS|INSECURE_HOST|FIND_LINKS|OFFLINE"
+    r"|KEYRING_PROVIDER|CREDENTIALS_DIR|\w+_TOKEN|LOCK_TIMEOUT|GIT_LFS)"
+)
 
 
 class UvProgram:
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
+        self._has_asked_index = False
         own = None if sources.cache_is_moved else os.environ.get("UV_CACHE_DIR")
         self.cache = Path(own).absolute() if own else sources.cache / "uv"
 
@@ -75,7 +80,7 @@ class UvProgram:
     ) -> Finished:
         pip = self._sources.pip
         command = [find_uv_bin(), *arguments, *(["--no-index"] if pip.no_index else [])]
-        command += ["--offline", "--no-config"] if self._sources.offline else []
+        command += ["--offline"] if self._sources.offline else []
         consume, env = report or (lambda _: False), self._environment()
         run = partial(follow_program, command, consume, env=env, cwd=folder, terminal=bool(report))
         finished = run()
@@ -84,7 +89,21 @@ class UvProgram:
             again = run()
             (folder / BUILD_LIMITS[1]).write_text(_BUILDING[BUILD_LIMITS[1]], encoding="utf-8")
             return finished if "Failed to build" in again.errors else again
+        if finished.status and "Failed to build" not in finished.errors:
+            self._raise_if_blocked()
         return finished
+
+    def _raise_if_blocked(self) -> None:
+        """To uv, an index that wants a login looks like one that has no packages."""
+        pip = self._sources.pip
+        if self._has_asked_index or pip.no_index or pip.uses_keyring or self._sources.offline:
+            return
+        self._has_asked_index = True
+        with self.web() as web:
+            if error := web.blocked(
+                f"{self.index_url().rstrip('/')}/tensorflow/", "(?i)tensorflow"
+            ):
+                raise error
 
     def _environment(self) -> dict[str, str]:
         """Addresses go in variables, since they may hold passwords and a command line is public."""
@@ -95,8 +114,11 @@ class UvProgram:
             defaults["UV_INDEX_STRATEGY"] = "unsafe-best-match"
         if pip.falls_through:
             defaults["UV_INDEX_STRATEGY"] = "unsafe-first-match"
-        for name in _INDEX_VARIABLES:
-            env.pop(name, None)
+        if pip.uses_keyring:
+            defaults["UV_KEYRING_PROVIDER"] = "subprocess"
+        for name in [name for name in env if name.startswith("UV_")]:
+            if not _NETWORK_VARIABLES.fullmatch(name):
+                del env[name]
         links = [s.value if "://" in s.value else os.path.abspath(s.value) for s in pip.find_links]
         insecure = [host.value for host in pip.connection.insecure]
         lists = {
@@ -106,7 +128,7 @@ class UvProgram:
             "UV_INSECURE_HOST": " ".join(filter(None, [env.get("UV_INSECURE_HOST"), *insecure])),
         }
         fixed = {"UV_PYTHON_DOWNLOADS": "never", "TERM": "xterm", "UV_NO_WRAP": "1"}
-        fixed["UV_CACHE_DIR"] = str(self.cache)
+        fixed |= {"UV_CACHE_DIR": str(self.cache), "UV_NO_CONFIG": "1"}
         return {**defaults, **env, **{name: v for name, v in lists.items() if v}, **fixed}
 
 

@@ -12,7 +12,7 @@ from packaging.tags import Tag
 from packaging.utils import parse_wheel_filename
 from packaging.version import Version
 
-from tfenv.base.credentials import without_password
+from tfenv.base.credentials import bare_address
 from tfenv.base.errors import NoSolution
 from tfenv.base.packages import PipPackage
 from tfenv.base.processes import Finished
@@ -169,8 +169,8 @@ class UvResolver(UvProgram):
     def _package(self, row: dict[str, Any], file: File) -> PipPackage:
         inside = f"#subdirectory={file['subdirectory']}" if "subdirectory" in file else ""
         if file is row.get("vcs"):
-            commit = f"git+{without_password(file['url'])}@{file['commit-id']}{inside}"
-            commit = commit.replace("git+ssh://", "git+ssh://git@")
+            commit = f"git+{bare_address(file['url'])}@{file['commit-id']}{inside}"
+            commit = re.sub(r"ssh://(?![^/]*@)", "ssh://git@", commit)
             return PipPackage(row["name"], row.get("version", "0"), "git", "", location=commit)
         sha256 = file.get("hashes", {}).get("sha256")
         if not sha256:  # A plain folder or a simple mirror lists none.
@@ -182,7 +182,7 @@ class UvResolver(UvProgram):
         package = PipPackage(row["name"], row["version"], _name(file), sha256, file.get("size"))
         if file is not row.get("archive"):
             return package
-        return package._replace(location=_url(file).partition("#")[0] + inside)
+        return package._replace(location=bare_address(_url(file)).partition("#")[0] + inside)
 
 
 def _require_solution(finished: Finished) -> None:

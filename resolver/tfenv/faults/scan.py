@@ -79,7 +79,7 @@ class _Window:
         first, last = (bisect_right(self._ends, at) for at in (match.start(), match.end() - 1))
         # Where a gap spans lines, the last is the one that says what went wrong.
         first = last if last - first > 1 or ".{0," in match.re.pattern else first
-        line = " ".join(self._lines[first : last + 1])
+        line = without_credentials(" ".join(self._lines[first : last + 1]))
         skipped = max(match.start() - (self._ends[first - 1] if first else 0) - 150, 0)
         shown = _shown(line[skipped:] if len(line) > _LONGEST_LINE else line)
         return Hit(shown, self._first_number + first, match.groupdict().get("version"))
@@ -91,7 +91,8 @@ class _Window:
             if at < 0:
                 break
             end = self.text.rfind("\n", 0, at) + 1
-            line = self.text[end : end + 2 * _LONGEST_LINE].partition("\n")[0].strip()
+            line = self.text[end : end + 8 * _LONGEST_LINE].partition("\n")[0].strip()
+            line = without_credentials(line)
             if _EXCEPTION.match(line):
                 return Hit(_shown(line), self._first_number + self.text.count("\n", 0, end), None)
         return None
@@ -100,6 +101,6 @@ class _Window:
 def _shown(line: str) -> str:
     """Without TensorFlow's time stamp and source position."""
     line = re.sub(r"^.{0,200}?\.(cc|h|cpp):[0-9]+\] ", "", line[: 2 * _LONGEST_LINE])
-    line = without_credentials(" ".join(line.split()))
+    line = " ".join(line.split())
     line = "".join(letter for letter in line if letter.isprintable())
     return line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]}..."

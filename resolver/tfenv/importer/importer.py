@@ -185,10 +185,11 @@ class Importer:
         mirrors = {m.pypi.split("/")[2] for m in known_mirrors(self._matrix.folder).values()}
         for entry in (entry for entry in reading.entries if entry.kind == kind):
             place, is_address = entry.text, "://" in entry.text
-            if is_address and place.split("/")[2] in mirrors:
+            if is_address and bare_address(place).split("/")[2] in mirrors:
                 reason = "left out, as a mirror is each person's choice; see `tfenv mirrors`"
             elif not (
-                ADDRESS.fullmatch(place) or (not is_address and (reading.root / place).is_dir())
+                ADDRESS.fullmatch(bare_address(place))
+                or (not is_address and (reading.root / place).is_dir())
             ):
                 reason = "left out, since it is neither a plain address nor a folder here"
             else:

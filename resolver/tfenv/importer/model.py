@@ -109,11 +109,11 @@ class Reading:
 
     def report(self, origin: str, entry: str, reason: str) -> None:
         shown = " ".join(without_credentials(entry).split())
-        self.changes.append(Adjustment(origin, shown[:200], reason))
+        self.changes.append(Adjustment(origin, shown[:200], without_credentials(reason)))
 
 
 def malformed(origin: str, problem: str, *hints: str) -> NoReturn:
-    raise BadInput("malformed-file", f"{origin}: {without_credentials(problem)}.", hints)
+    raise BadInput("malformed-file", f"{origin}: {problem}.", hints)
 
 
 class Lines:

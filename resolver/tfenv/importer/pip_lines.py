@@ -6,7 +6,7 @@ import unicodedata
 from pathlib import Path
 from urllib.parse import parse_qs, unquote
 
-from tfenv.base.credentials import has_credentials, without_password
+from tfenv.base.credentials import bare_address
 from tfenv.base.errors import BadInput, quote
 from tfenv.base.requirements import ARCHIVES, normalised, package_name
 from tfenv.importer.model import Entry, Kind, Reading, malformed
@@ -75,7 +75,8 @@ def _corrected(reading: Reading, text: str, origin: str) -> str:
 
 def _from_address(reading: Reading, placed: re.Match[str], origin: str, folder: Path) -> str | None:
     written, name, marker = placed[0], placed[1], placed[3]
-    address, _, fragment = placed[2].partition("#")
+    bare = bare_address(placed[2])
+    address, _, fragment = bare.partition("#")
     parts = {key: values[0] for key, values in parse_qs(fragment).items()}
     name = name or re.sub(r"(-|==)[0-9].*", "", parts.get("egg", "")) or None
     if address.startswith("file:"):
@@ -88,9 +89,9 @@ def _from_address(reading: Reading, placed: re.Match[str], origin: str, folder: 
     if not address.startswith(("http", "git+")):
         reading.report(origin, written, "left out, since tfenv installs only from git and HTTP")
         return None
-    if has_credentials(address):
-        address = without_password(address)
-        reading.report(origin, written, "saved without its password, which belongs in .netrc")
+    if bare != placed[2]:
+        reason = "saved without its password or token, which belongs in .netrc"
+        reading.report(origin, written, reason)
     if address.startswith("git+"):
         reading.report(origin, written, "fetched with git when locking, and kept at that commit")
     kept = [f"{key}={parts[key]}" for key in ("subdirectory", "sha256") if key in parts]

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
+from urllib.parse import unquote
 
 from tfenv.base.errors import quote
 from tfenv.importer.model import Entry, Kind, Reading, malformed
@@ -79,6 +80,7 @@ class RequirementsReader:
             text = f"./{value}" if is_plain_folder else value
             add(text, origin, path.parent)
         elif name in _PLACES:
+            value = re.sub("^file:(?!/)", "", value)
             if "://" not in value:
                 value = os.path.relpath(path.parent / value, reading.root).replace(os.sep, "/")
             reading.add(Entry(_PLACES[name], value, origin))
@@ -88,6 +90,8 @@ class RequirementsReader:
             malformed(origin, f"{quote(option[1])} is not an option of a requirements file")
 
     def _include(self, value: str, origin: str, path: Path, kind: Kind) -> None:
+        if value.startswith("file:"):
+            value = unquote(re.sub("^file:(//(localhost)?(?=/))?", "", value))
         if "://" in value:
             hint = "Save it beside this file, and include it by its name."
             malformed(origin, f"{quote(value)} is an address, and tfenv reads only files", hint)

@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
+from tfenv.base.credentials import without_credentials
 from tfenv.base.requirements import package_name
 from tfenv.importer.model import Entry, Lines, Reading, malformed
 from tfenv.importer.pip_lines import add_requirement
@@ -163,7 +164,8 @@ class SetupPyReader:
                     self._report_computed(node)
 
     def _report_computed(self, node: ast.expr | ast.stmt) -> None:
-        self._reading.report(self._origin(node), ast.unparse(node)[:80], COMPUTED)
+        code = without_credentials(ast.unparse(node))
+        self._reading.report(self._origin(node), code[:80], COMPUTED)
 
     def _origin(self, node: ast.expr | ast.stmt) -> str:
         return f"{self._file}:{node.lineno}"

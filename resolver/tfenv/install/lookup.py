@@ -27,7 +27,7 @@ def find_prefix(given: str | Path | None, project: Project) -> Prefix:
     """Any environment. A name wins over a folder of the same name; ./NAME is the folder."""
     if given is None:
         return _active_prefix(project) or built_prefix(project, None)
-    text, path = str(given), Path(given).expanduser().absolute()
+    text, path = str(given), Path(os.path.expanduser(given)).absolute()
     if is_valid_name(text) and text in (*project.names(), *Store.names(project)):
         return built_prefix(project, text)
     if os.path.isdir(path) and Prefix(path).python.exists():

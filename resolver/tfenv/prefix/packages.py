@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from tfenv.base.credentials import bare_address
 from tfenv.base.requirements import package_name
 
 PLACEHOLDER_SUMMARY = "An empty stand-in for"
@@ -61,6 +62,6 @@ def _read(info: Path) -> Distribution:
         requires=tuple(metadata.get("requires_dist", ())),
         installer=(distribution.read_text("INSTALLER") or "").strip(),
         is_placeholder=str(metadata.get("summary")).startswith(PLACEHOLDER_SUMMARY),
-        commit=f"git+{origin['url']}@{commit}{folder}" if commit else None,
+        commit=f"git+{bare_address(origin['url'])}@{commit}{folder}" if commit else None,
         editable=bool(origin.get("dir_info", {}).get("editable")),
     )

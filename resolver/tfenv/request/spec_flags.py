@@ -81,7 +81,7 @@ def _wheel_location(text: str, root: Path) -> str | None:
         return None
     if "://" not in text:
         try:
-            text = Path(os.path.relpath(root / Path(text).expanduser(), root)).as_posix()
+            text = Path(os.path.relpath(root / os.path.expanduser(text), root)).as_posix()
         except ValueError:
             raise BadInput("bad-wheel", "The wheel must be on the project's drive.") from None
     return parts.parse_wheel(text)

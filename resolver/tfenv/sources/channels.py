@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterable
 
-from tfenv.base.credentials import without_credentials
 from tfenv.base.errors import BadInput, OperationFailed
 from tfenv.base.processes import run_program
 from tfenv.base.progress import Progress
@@ -66,10 +65,19 @@ class Channels:
         alive = {name: url for name, url in parts.items() if not self._is_gone(url)}
         if not alive or (_NEEDED_PART_OF_DEFAULTS in parts.keys() - alive.keys()):
             url = parts.get(_NEEDED_PART_OF_DEFAULTS, urls[0])
-            raise OperationFailed("network", without_credentials(f"{url} answers 404, not found."))
+            raise OperationFailed("network", f"{url} answers 404, not found.")
         if dead := [name for name in parts if name not in alive]:
             self._progress.remark(f"Skipping {', '.join(dead)}: not found, and not needed.")
         return alive
+
+    def raise_if_blocked(self, addresses: Iterable[str]) -> None:
+        """To an engine, a network's login page is only an index that it cannot read."""
+        from tfenv.sources.network import Web
+
+        with Web(self._sources.conda.connection, self._sources.timeout) as web:
+            for address in addresses:
+                if error := web.blocked(f"{address}/noarch/repodata.json", '"packages'):
+                    raise error
 
     def _is_gone(self, url: str) -> bool:
         from tfenv.sources.network import Web

@@ -7,7 +7,8 @@ from typing import Any
 
 from tfenv.base.errors import BadInput
 from tfenv.base.textfiles import read_text
-from tfenv.sources.model import CondaSettings, Setting
+from tfenv.base.userfolders import home_folder
+from tfenv.sources.model import CondaSettings, Setting, address_setting, proxy_setting
 
 _LARGEST = 64 << 10
 _NAMES = (".condarc", "condarc", ".mambarc")
@@ -29,7 +30,7 @@ def read_conda_settings(environ: Mapping[str, str], remarks: list[str]) -> Conda
 
 def _files(environ: Mapping[str, str]) -> Iterator[Path]:
     """In conda's order, in which a later file wins."""
-    home = Path.home()
+    home = home_folder()
     system = ["C:/ProgramData/conda"] if os.name == "nt" else ["/etc/conda", "/var/lib/conda"]
     conda_root = os.path.dirname(os.path.dirname(environ.get("CONDA_EXE", "")))
     user = Path(environ.get("XDG_CONFIG_HOME") or home / ".config", "conda")
@@ -85,7 +86,7 @@ def _apply(settings: CondaSettings, content: dict[Any, Any], origin: str) -> Non
     def address(value: object, key: str) -> Setting:
         if not isinstance(value, str):
             raise BadInput("malformed-file", f"{origin}: {key}: expected an address.")
-        return Setting(os.path.expandvars(value).strip().rstrip("/"), origin)
+        return address_setting(os.path.expandvars(value).strip().rstrip("/"), origin)
 
     def listed(key: str) -> list[Setting]:
         value = content.get(key) or []
@@ -113,7 +114,7 @@ def _apply(settings: CondaSettings, content: dict[Any, Any], origin: str) -> Non
             settings.channels[name] = address(mirrors[0], name)
     for scheme, proxy in table("proxy_servers").items():
         if scheme in ("http", "https") and proxy:
-            settings.connection.proxies[scheme] = address(proxy, "proxy_servers")
+            settings.connection.proxies[scheme] = proxy_setting(*address(proxy, "proxy_servers"))
     if content.get("ssl_verify"):
         verify = address(content["ssl_verify"], "ssl_verify")
         is_off = verify.value.lower() in (*_SWITCHED_OFF, "<false>")

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from tfenv.base.credentials import has_credentials
+from tfenv.base.credentials import has_credentials, with_password
 from tfenv.base.errors import BadInput
 from tfenv.base.tables import one_of, read_shipped_toml, read_toml
 from tfenv.base.textfiles import write_atomically
@@ -50,7 +50,7 @@ def parse_address(text: str) -> str:
         # Not quoted: what is malformed cannot be searched for a password.
         message = "An address must begin with https://, http:// or file://."
         raise BadInput("malformed-address", message)
-    return text.strip().rstrip("/")
+    return with_password(text.strip().rstrip("/"))
 
 
 def settings_file() -> Path:

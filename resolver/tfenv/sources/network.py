@@ -4,25 +4,30 @@ import hashlib
 import logging
 import netrc
 import os
+import re
 import shutil
 import ssl
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 import httpx
+from socksio import SOCKSError
 
-from tfenv.base.credentials import user_and_password, without_credentials
-from tfenv.base.errors import OperationFailed
+from tfenv.base.credentials import user_and_password
+from tfenv.base.errors import BadInput, OperationFailed
 from tfenv.base.progress import Progress
+from tfenv.base.userfolders import home_folder
 from tfenv.sources.model import Connection
 
 T = TypeVar("T")
 _LOG = logging.getLogger(__name__)
+_FAILURES = (httpx.HTTPError, httpx.InvalidURL, SOCKSError)
 _PAUSES = (0.5, 2.0, 5.0)
 _PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
 
@@ -34,7 +39,7 @@ class Web:
         self._passwords = {_host(url): user_and_password(url) for url in addresses if "@" in url}
         self._connection = connection
         self._timeout = timeout
-        self._clients: dict[tuple[str, bool], httpx.Client] = {}
+        self._clients: dict[tuple[str | None, bool], httpx.Client] = {}
 
     def __enter__(self) -> "Web":
         return self
@@ -57,8 +62,23 @@ class Web:
             return self._once(url, lambda response: response.status_code, {})
         except httpx.HTTPStatusError as error:
             return error.response.status_code
-        except (httpx.HTTPError, httpx.InvalidURL):
+        except _FAILURES:
             return None
+
+    def blocked(self, url: str, expected: str) -> OperationFailed | None:
+        """Why a server does not give its text with ``expected``, if it wants a login."""
+
+        def start(response: httpx.Response) -> bytes:
+            return b"".join(islice(response.iter_bytes(1 << 14), 4))
+
+        try:
+            content = self._once(url, start, {})
+        except httpx.HTTPStatusError as error:
+            return _refusal(url, error.response.status_code)
+        except _FAILURES as error:
+            return _refusal(url, 407) if str(error).startswith("407") else None
+        is_expected = re.search(expected.encode(), content)
+        return _login_page(url) if _is_page(content) and not is_expected else None
 
     def download(self, url: str, path: Path, sha256: str | None, progress: Progress) -> None:
         """Does nothing if the file is there, and takes up a broken download where it stopped."""
@@ -87,7 +107,11 @@ class Web:
         else:
             self._retrying(url, attempt)
         if sha256 and file_sha256(partial) != sha256:
+            with partial.open("rb") as file:
+                is_page = _is_page(file.read(200))
             partial.unlink()
+            if is_page:
+                raise _login_page(url)
             message = f"{path.name} does not have the hash that the lock records."
             raise OperationFailed("hash-mismatch", message, ["Try again, or another mirror."])
         partial.replace(path)
@@ -97,14 +121,14 @@ class Web:
         while True:
             try:
                 return attempt()
-            except (httpx.HTTPError, httpx.InvalidURL) as error:
+            except _FAILURES as error:
                 response = getattr(error, "response", None)
                 status = response.status_code if response else 0
                 pause = next(pauses, None)
                 if pause is None or (status and status not in _PASSING_STATUSES):
                     cause = f"HTTP {status}" if status else str(error) or type(error).__name__
-                    message = without_credentials(f"Cannot fetch {url} ({cause}).")
-                    raise OperationFailed("network", message) from None
+                    message = f"Cannot fetch {url} ({cause})."
+                    raise _refusal(url, status) or OperationFailed("network", message) from None
                 time.sleep(pause)
 
     def _once(self, url: str, read: Callable[[httpx.Response], T], headers: dict[str, str]) -> T:
@@ -117,16 +141,39 @@ class Web:
         parts, connection = urlsplit(url), self._connection
         names = ("*", parts.hostname, _host(url))
         insecure = any(host.value in names for host in connection.insecure)
-        if (parts.scheme, insecure) not in self._clients:
+        proxy = connection.proxy_for(url)
+        if (proxy, insecure) not in self._clients:
             bundle = connection.ca_bundle.value if connection.ca_bundle else None
-            proxy = connection.proxies.get(parts.scheme)
-            self._clients[parts.scheme, insecure] = httpx.Client(
+            if proxy and not proxy.startswith(("http://", "https://", "socks5://", "socks5h://")):
+                raise BadInput("bad-proxy", f"The proxy {proxy} is neither HTTP nor SOCKS 5.")
+            self._clients[proxy, insecure] = httpx.Client(
                 verify=False if insecure else ssl.create_default_context(cafile=bundle),
-                proxy=proxy and (proxy.value if "://" in proxy.value else f"http://{proxy.value}"),
+                proxy=proxy,
+                trust_env=False,
                 timeout=self._timeout,
                 follow_redirects=True,
             )
-        return self._clients[parts.scheme, insecure]
+        return self._clients[proxy, insecure]
+
+
+def _is_page(content: bytes) -> bool:
+    return content.lstrip().startswith(b"<")
+
+
+def _login_page(url: str) -> OperationFailed:
+    message = f"{url} answers with another web page. The network probably wants you to log in."
+    hint = "Open any site in a browser and log in, as on a campus or hotel network. Then try again."
+    return OperationFailed("captive-portal", message, [hint])
+
+
+def _refusal(url: str, status: int) -> OperationFailed | None:
+    if status == 511:
+        return _login_page(url)
+    if status not in (401, 403, 407):
+        return None
+    who = "The proxy" if status == 407 else url
+    hint = "Check the user and password, in the address or in .netrc."
+    return OperationFailed("unauthorised", f"{who} refuses access (HTTP {status}).", [hint])
 
 
 def local_path(url: str) -> Path | None:
@@ -146,7 +193,7 @@ def _host(url: str) -> str:
 
 
 def _netrc_password(url: str) -> tuple[str, str] | None:
-    for path in (os.environ.get("NETRC"), Path.home() / ".netrc", Path.home() / "_netrc"):
+    for path in (os.environ.get("NETRC"), home_folder() / ".netrc", home_folder() / "_netrc"):
         with suppress(OSError, netrc.NetrcParseError):
             if path and (
                 entry := netrc.netrc(str(path)).authenticators(urlsplit(url).hostname or "")

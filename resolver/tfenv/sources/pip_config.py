@@ -1,14 +1,17 @@
 """What pip's and uv's files and variables say about indexes, certificates and proxies."""
 
 import os
+import re
 import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from tfenv.base.credentials import with_password
 from tfenv.base.errors import BadInput
 from tfenv.base.textfiles import parse_toml, read_text
-from tfenv.sources.model import PipSettings, Setting
+from tfenv.base.userfolders import home_folder
+from tfenv.sources.model import PipSettings, Setting, address_setting, proxy_setting
 
 _KEYS = ("index-url", "extra-index-url", "find-links", "no-index", "trusted-host", "cert", "proxy")
 
@@ -36,13 +39,16 @@ def read_pip_settings(environ: Mapping[str, str], project: Path) -> PipSettings:
     settings.connection.insecure = each("trusted-host")
     settings.connection.ca_bundle = found.get("cert")
     if proxy := found.get("proxy"):
-        settings.connection.proxies = {"http": proxy, "https": proxy}
+        settings.connection.proxies = dict.fromkeys(("http", "https"), proxy_setting(*proxy))
     _apply_uv(settings, environ, project)
+    settings.index = settings.index and address_setting(*settings.index)
+    settings.extra_indexes = [address_setting(*index) for index in settings.extra_indexes]
+    settings.find_links = [address_setting(*place) for place in settings.find_links]
     return settings
 
 
 def _pip_files(environ: Mapping[str, str]) -> Iterator[Path]:
-    chosen, home = environ.get("PIP_CONFIG_FILE"), Path.home()
+    chosen, home = environ.get("PIP_CONFIG_FILE"), home_folder()
     if chosen == os.devnull:
         return
     if sys.platform == "win32":
@@ -65,7 +71,7 @@ def _system_folders(environ: Mapping[str, str]) -> list[Path]:
 
 def _user_folder(environ: Mapping[str, str]) -> Path:
     variable = "APPDATA" if sys.platform == "win32" else "XDG_CONFIG_HOME"
-    return Path(environ.get(variable) or Path.home() / ".config")
+    return Path(environ.get(variable) or home_folder() / ".config")
 
 
 def _read_pip_file(path: Path) -> dict[str, Setting]:
@@ -90,12 +96,12 @@ def _apply_uv(settings: PipSettings, environ: Mapping[str, str], project: Path) 
     for path, table in _uv_tables(environ, project):
         for part in (table, table.get("pip")):
             if isinstance(part, dict):
-                _apply_uv_table(settings, part, str(path))
+                _apply_uv_table(settings, part, path, environ)
     for name in ("UV_INDEX_URL", "UV_DEFAULT_INDEX"):
         if environ.get(name):
-            settings.index = Setting(_without_name(environ[name]), name)
+            settings.index = Setting(_named_index(environ[name], environ), name)
     for name in ("UV_EXTRA_INDEX_URL", "UV_INDEX"):
-        extra = [Setting(_without_name(url), name) for url in environ.get(name, "").split()]
+        extra = [Setting(_named_index(url, environ), name) for url in environ.get(name, "").split()]
         settings.extra_indexes[:0] = extra
         settings.merges_indexes &= not extra
 
@@ -117,7 +123,12 @@ def _uv_tables(environ: Mapping[str, str], project: Path) -> Iterator[tuple[Path
             yield path, parse_toml(text, path).get("tool", {}).get("uv", {})
 
 
-def _apply_uv_table(settings: PipSettings, table: dict[str, Any], origin: str) -> None:
+def _apply_uv_table(
+    settings: PipSettings, table: dict[str, Any], path: Path, environ: Mapping[str, str]
+) -> None:
+    """uv is run without its files, so all that they say about the network is taken over here."""
+    origin = str(path)
+
     def listed(key: str, kind: type) -> list[Any]:
         value = table.get(key)
         return [item for item in value if isinstance(item, kind)] if isinstance(value, list) else []
@@ -127,16 +138,31 @@ def _apply_uv_table(settings: PipSettings, table: dict[str, Any], origin: str) -
     extra = [Setting(url, origin) for url in listed("extra-index-url", str)]
     for index in listed("index", dict):
         if isinstance(index.get("url"), str) and not index.get("explicit"):
+            address = _named_index(f"{index.get('name', '')}={index['url']}", environ)
             if index.get("default"):
-                settings.index = Setting(index["url"], origin)
+                settings.index = Setting(address, origin)
             else:
-                extra.append(Setting(index["url"], origin))
+                extra.append(Setting(address, origin))
     settings.extra_indexes[:0] = extra
     settings.merges_indexes &= not extra
     settings.connection.insecure += [Setting(h, origin) for h in listed("allow-insecure-host", str)]
+    for place in listed("find-links", str):
+        settings.find_links.append(
+            Setting(place if "://" in place else str(path.parent / place), origin)
+        )
+    for scheme in ("http", "https"):
+        if isinstance(proxy := table.get(f"{scheme}-proxy"), str):
+            settings.connection.proxies[scheme] = proxy_setting(proxy, origin)
+    if table.get("no-index") is True:
+        settings.no_index = Setting("true", origin)
+    settings.uses_keyring |= table.get("keyring-provider") == "subprocess"
 
 
-def _without_name(index: str) -> str:
-    """uv allows NAME=ADDRESS."""
+def _named_index(index: str, environ: Mapping[str, str]) -> str:
+    """uv allows NAME=ADDRESS, and takes that index's password from variables."""
     name, equals, address = index.partition("=")
-    return address if equals and "/" not in name else index
+    if not equals or "/" in name:
+        return index
+    start = f"UV_INDEX_{re.sub('[^A-Z0-9]', '_', name.upper())}"
+    user, password = environ.get(f"{start}_USERNAME", ""), environ.get(f"{start}_PASSWORD", "")
+    return with_password(address, (user, password)) if user or password else address

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 from tfenv.base.credentials import without_credentials
 from tfenv.base.errors import BadInput
-from tfenv.base.userfolders import cache_folder
+from tfenv.base.userfolders import cache_folder, require_writable
 from tfenv.sources import mirrors
 from tfenv.sources.condarc import read_conda_settings
-from tfenv.sources.model import Connection, Setting, Sources
+from tfenv.sources.model import Connection, Setting, Sources, proxy_setting
 from tfenv.sources.pip_config import read_pip_settings
 
 _CA_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
@@ -45,6 +45,7 @@ def find_sources(flags: SourceFlags, project: Path, matrix_folder: Path) -> Sour
     general = next((Setting(environ[n], n) for n in _CA_VARIABLES if environ.get(n)), None)
     for connection in (sources.conda.connection, sources.pip.connection):
         connection.ca_bundle = connection.ca_bundle or general
+        connection.general_proxies = _general_proxies()
     if not (sources.pip.index or sources.pip.no_index):
         _offer_pip_mirror(sources, matrix_folder)
     return sources
@@ -84,14 +85,13 @@ def describe_sources(sources: Sources, channels: tuple[str, ...]) -> list[dict[s
         *_describe_connection("conda", sources.conda.connection),
         *_describe_connection("pip", pip.connection),
     ]
-    for name in ("HTTPS_PROXY", "https_proxy"):
-        if os.environ.get(name):
-            settings.append(("proxy", Setting(os.environ[name], name)))
-            break
+    general = pip.connection.general_proxies
+    if proxy := general.get("https") or general.get("all"):
+        settings.append(("proxy", proxy))
     return [
         {
             "what": what,
-            "value": setting and without_credentials(_with_scheme(what, setting.value)),
+            "value": setting and without_credentials(setting.value),
             "origin": setting.origin if setting else "default",
         }
         for what, setting in settings
@@ -102,6 +102,7 @@ def engine_environment(sources: Sources, connection: Connection) -> dict[str, st
     if connection.ca_bundle and not os.path.exists(connection.ca_bundle.value):
         message = f"The CA bundle {connection.ca_bundle.value} does not exist."
         raise BadInput("unreadable-file", message, [f"It is set in {connection.ca_bundle.origin}."])
+    require_writable(sources.cache, "its cache", "Set TFENV_CACHE_DIR to a folder of your own.")
     env = {**os.environ, **connection.variables()}
     if sources.cache_is_moved:
         scratch = sources.cache / "tmp"
@@ -116,9 +117,13 @@ def _describe_connection(tool: str, connection: Connection) -> list[tuple[str, S
     return found + ([(f"{tool} CA bundle", connection.ca_bundle)] if connection.ca_bundle else [])
 
 
-def _with_scheme(what: str, value: str) -> str:
-    """pip allows user:password@host for a proxy, which would not be seen as an address."""
-    return f"http://{value}" if what.endswith("proxy") and "://" not in value else value
+def _general_proxies() -> dict[str, Setting]:
+    proxies = {}
+    for scheme in ("http", "https", "all"):
+        for name in (f"{scheme.upper()}_PROXY", f"{scheme}_proxy"):
+            if value := os.environ.get(name):
+                proxies[scheme] = proxy_setting(value, name)
+    return proxies
 
 
 def _chosen_mirror(flags: SourceFlags) -> Setting | None:

@@ -33,7 +33,7 @@ def find_dataset(folder: Path | None, sources: Sources, progress: Progress) -> d
             raise BadInput("bad-data", message, ["The files may be compressed or not."])
         return files
     cache = sources.cache / "fashion-mnist"
-    for place in (*(Path(copy).expanduser() for copy in SYSTEM_COPIES), cache):
+    for place in (*(Path(os.path.expanduser(copy)) for copy in SYSTEM_COPIES), cache):
         if len(files := _intact_files(place)) == len(SHA256):
             return files
     progress.step("Downloading Fashion-MNIST (31 MB)")

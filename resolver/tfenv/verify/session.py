@@ -13,6 +13,7 @@ from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Any
 
+from tfenv.base.credentials import without_credentials
 from tfenv.base.processes import describe_status, read_lines, start_tied, stop
 from tfenv.probes import probe_path
 
@@ -33,7 +34,7 @@ class WorkloadError(Exception):
     def __init__(
         self, message: str, log: list[str], timed_out: bool = False, ended_job: bool = False
     ) -> None:
-        super().__init__(message)
+        super().__init__(without_credentials(message))
         self.log = log
         self.timed_out = timed_out
         self.ended_job = ended_job
@@ -188,7 +189,7 @@ class Session(AbstractContextManager["Session"]):
             if answers and line.startswith(_MARK):
                 answers.put(line.removeprefix(_MARK))
                 continue
-            self._log.append(line[:2000])
+            self._log.append(without_credentials(line[:4000])[:2000])
             self._on_line(line)
             # A short line counts as a long one, since it costs as much to read.
             printed += max(len(line), 256)
