@@ -81,7 +81,7 @@ def test_a_known_clash_and_a_constraint_hold(lock, write, registry, project):
 
 
 def test_hashes_are_honoured(lock, write, registry):
-    from tfenv.sources.network import file_sha256
+    from tfenv.base.textfiles import file_sha256
 
     digest = file_sha256(registry.add_wheel("tool", "1.0"))
     write({"requirements.txt": f"tensorflow\ntool==1.0 --hash=sha256:{'0' * 64}"})

@@ -187,6 +187,19 @@ def stop(process: "subprocess.Popen[bytes]") -> None:
                 stream.close()
 
 
+def is_running(pid: int) -> bool:
+    """Always False on Windows, where a process's open files cannot be deleted anyway."""
+    if sys.platform == "win32":
+        return False
+    try:
+        os.kill(pid, 0)
+    except (ProcessLookupError, OverflowError):
+        return False
+    except PermissionError:
+        pass
+    return True
+
+
 def describe_status(status: int) -> str:
     """How a program ended, to follow its name in a sentence."""
     if -status in signal.valid_signals():

@@ -8,14 +8,15 @@ conda:ffmpeg=6                 a conda package
 """
 
 import re
+from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from packaging.version import Version
 
-from tfenv.base.errors import BadInput, quote
+from tfenv.base.errors import BadInput, NoSolution, quote
 from tfenv.base.packages import spec_name
-from tfenv.base.values import Platform
+from tfenv.base.values import Platform, either
 
 if TYPE_CHECKING:
     from packaging.requirements import Requirement
@@ -25,6 +26,11 @@ ARCHIVES = (".whl", ".tar.gz", ".tgz", ".tar.bz2", ".zip")
 LONGEST_TEXT = 2000
 TENSORFLOW_PACKAGES = frozenset(
     f"tensorflow{kind}" for kind in ("", "-gpu", "-cpu", "-intel", "-macos", "-cpu-aws", "-cuda13")
+)
+# Every known name under which TensorFlow's own files are published.
+BUILD_NAMES = re.compile(
+    r"(intel-|nvidia-)?tensorflow(-(gpu|cpu|intel|macos|cpu-aws|aarch64|rocm|directml|cuda13|base))?"
+    r"|tf-nightly(-(gpu|cpu|intel|macos|cpu-aws))?"
 )
 ADDRESS = re.compile(r"(https?|git\+(https?|ssh|file))://[^\s$\\\"'`]+")
 _CONDA_SPEC = re.compile(r"\w[\w.-]*( ?[=<>!~][\w.*+!=<>,|~-]*)?", re.ASCII)
@@ -54,6 +60,12 @@ def package_name(text: str) -> str:
         if not text.strip("."):
             return text
     return re.sub(r"[-_.]+", "-", spec_name(text)).lower()
+
+
+def second_tensorflow(names: Sequence[str]) -> NoSolution:
+    message = f"{either(names, 'and')} each hold a TensorFlow, and one would overwrite the other."
+    hint = "Take out the package that brings the second, or give that build with --wheel."
+    return NoSolution("second-tensorflow", message, [hint])
 
 
 def place_of(text: str) -> str | None:

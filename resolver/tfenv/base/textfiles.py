@@ -3,12 +3,15 @@
 import os
 import re
 import sys
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import tomli
 
 from tfenv.base.errors import BadInput
+from tfenv.base.processes import is_running
 
 if TYPE_CHECKING:
     from charset_normalizer import CharsetMatches
@@ -85,11 +88,38 @@ def plain_spaces(text: str) -> str:
     return text if text.isascii() else re.sub(places, " ", text)
 
 
+def file_sha256(path: Path) -> str:
+    import hashlib
+
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while block := file.read(MEBIBYTE):
+            digest.update(block)
+    return digest.hexdigest()
+
+
 def write_atomically(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    write_together({path: content})
+
+
+def write_together(files: Mapping[Path, bytes]) -> None:
+    """Writes all before it replaces any, in their order, so that a full disk changes nothing."""
+    staged = {path: path.with_name(f".{path.name}.{os.getpid()}.partial") for path in files}
     try:
-        partial.write_bytes(content)
-        partial.replace(path)
+        for path, partial in staged.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            partial.write_bytes(files[path])
+        for path, partial in staged.items():
+            partial.replace(path)
     finally:
-        partial.unlink(missing_ok=True)
+        for partial in staged.values():
+            partial.unlink(missing_ok=True)
+
+
+def remove_partial_files(folder: Path) -> None:
+    """Those that a tfenv left when it was killed."""
+    for path in folder.glob(".*.partial"):
+        writer = path.suffixes[-2].removeprefix(".") if path.suffixes[1:] else ""
+        if writer.isdecimal() and not is_running(int(writer)):
+            with suppress(OSError):
+                path.unlink()

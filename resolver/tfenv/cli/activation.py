@@ -1,5 +1,7 @@
 """The line that puts an environment's programs first, in each of the platform's shells."""
 
+from pathlib import Path
+
 from tfenv.base.values import Platform, shell_word
 from tfenv.machine.host import find_conda_programs
 from tfenv.prefix.prefix import Prefix
@@ -12,7 +14,7 @@ def activations(prefix: Prefix, platform: Platform) -> dict[str, str]:
     """Each command, by its label."""
     if platform is Platform.WINDOWS:
         return windows_activations(prefix.program_folders)
-    folder = prefix.python.parent
+    folder = Path(prefix.program_folders[0])
     if not prefix.is_conda:
         return {"Activate": f"source {shell_word(str(folder / 'activate'))}"}
     if program := next(iter(find_conda_programs()), None):

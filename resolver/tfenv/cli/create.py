@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from tfenv.base.values import shell_word
+from tfenv.base.values import shell_word, shortened
 from tfenv.cli.activation import activations
 from tfenv.cli.flags import AS_JSON, OVERWRITE, PLANNING, YES, command, flag
 from tfenv.cli.lock import file_lines, headline
@@ -12,6 +12,7 @@ from tfenv.cli.output import command_field, field, show, styled, wrap
 from tfenv.cli.progress import shown_progress
 from tfenv.cli.verify import REQUIRE_GPU, TIMEOUT, report_lines
 from tfenv.commands.create import Created, create_environment
+from tfenv.commands.hand_changes import MOST_FILES_NAMED, adopt_command, restore_command
 from tfenv.machine.host import host_platform
 from tfenv.prefix.prefix import Prefix
 from tfenv.request.options import Options
@@ -76,6 +77,7 @@ def _created_lines(created: Created) -> Iterator[str]:
         )
         return
     state = "Built" if created.built else "Up to date:"
+    state = "Changed by hand since it was built:" if created.changes else state
     yield styled(f"{state} {headline(locked, created.section)}", "bold")
     if not report:
         yield from field("Verdict", f"not verified; run `tfenv verify {name}`")
@@ -88,6 +90,7 @@ def _created_lines(created: Created) -> Iterator[str]:
         notes = [each for each in locked.plan.warnings if each.level == "note"]
         yield from field("Note", *(note.message for note in notes if note.code in _SHOWN_NOTES))
     yield from file_lines(locked)
+    yield from _hand_change_lines(created)
     if kernel := created.kernel:
         works = "is registered, and ran a cell"
         state = f"does not work: {kernel.fault}" if kernel.fault else works
@@ -96,3 +99,21 @@ def _created_lines(created: Created) -> Iterator[str]:
     for label, line in activations(prefix, host_platform()).items():
         yield command_field(label, line)
     yield command_field("Run", f"tfenv run -n {name} -- python your_script.py")
+
+
+def _hand_change_lines(created: Created) -> Iterator[str]:
+    changes, request = created.changes or created.left_behind, created.locked.request
+    if not changes:
+        return
+    label = "By hand" if created.changes else "Left out"
+    texts = [", ".join(map(str, changes.packages))] if changes.packages else []
+    if changes.files:
+        files = ", ".join(shortened(changes.files, MOST_FILES_NAMED))
+        texts.append(f"{files}, in {request.project.shown(changes.folder)}")
+    if not created.changes:
+        texts.insert(0, "The new build does not have these changes that were made by hand:")
+    yield from field(label, *texts)
+    if adopt := adopt_command(changes, request):
+        yield command_field("To keep them", adopt)
+    if created.changes:
+        yield command_field("To undo them", restore_command(request))

@@ -8,6 +8,7 @@ from typing import Any
 from tfenv.base.progress import Progress
 from tfenv.base.userfolders import cache_folder
 from tfenv.install.store import Store
+from tfenv.prefix.jobs import running_job
 from tfenv.request.project import Project
 
 _PARTS = {
@@ -29,7 +30,8 @@ def describe_caches(project: Project) -> dict[str, Any]:
     seen: set[tuple[int, int]] = set()
     places = [(what, cache_folder() / name) for name, what in _PARTS.items()]
     for store in _stores(project):
-        places += [(f"superseded {store.name}", prefix.path) for prefix in store.superseded()]
+        unused = (prefix.path for prefix in store.superseded() if not running_job(prefix.path))
+        places += [(f"superseded {store.name}", path) for path in unused]
     entries = []
     for what, path in places:
         if path.is_dir():
@@ -41,8 +43,7 @@ def clean_caches(project: Project, progress: Progress) -> None:
     """Environments in use keep working, since their files are links or copies."""
     for store in _stores(project):
         with store.exclusively(progress):
-            for prefix in store.superseded():
-                prefix.delete()
+            store.delete(store.superseded(), progress)
     for folder in (cache_folder() / name for name in _PARTS):
         if folder.is_dir() and not folder.is_symlink():
             shutil.rmtree(folder)

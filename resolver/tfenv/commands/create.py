@@ -1,7 +1,8 @@
 """tfenv create: lock, build in a folder of its own, verify, and only then switch to it."""
 
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -11,12 +12,15 @@ from tfenv.base.errors import BadInput, Hint, NoSolution
 from tfenv.base.progress import SILENT, Progress
 from tfenv.base.values import VERIFY_TIMEOUT
 from tfenv.commands.context import Context
+from tfenv.commands.edits import EditGuard, keeping_edits
+from tfenv.commands.hand_changes import changed_by_hand
 from tfenv.commands.lock import lock_if_needed, require_a_machine, require_current
 from tfenv.commands.verify import check_timeout, verify_prefix
 from tfenv.engines.choice import Engines
 from tfenv.install.build import Builder
 from tfenv.install.installer import Installer
 from tfenv.install.kernel import Kernel, register_kernel
+from tfenv.install.local_changes import LocalChanges
 from tfenv.install.store import Store
 from tfenv.lock.bundle import Bundle, open_bundle
 from tfenv.lock.folder import fingerprint
@@ -26,13 +30,16 @@ from tfenv.lock.suitability import objections
 from tfenv.machine.host import host_platform
 from tfenv.prefix.prefix import Prefix
 from tfenv.request.options import Options
-from tfenv.request.project import LOCK_FILE, Project, check_name
+from tfenv.request.project import LOCK_FILE, SPEC_FILE, Project, check_name
 from tfenv.verify.report import Report, earlier_report
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Created:
-    """``switched`` is False where a failing build was not put in place of one that passed."""
+    """``switched`` is False where a failing build was not put in place of one that passed.
+
+    ``changes`` were made by hand, and are still there. ``left_behind`` are in the replaced build.
+    """
 
     locked: Locked
     prefix: Path
@@ -41,6 +48,8 @@ class Created:
     switched: bool
     report: Report | None
     kernel: Kernel | None = None
+    changes: LocalChanges | None = None
+    left_behind: LocalChanges | None = None
 
     @property
     def section(self) -> Section:
@@ -62,6 +71,8 @@ class Created:
             "plan": self.locked.plan_json(),
             "verify": self.report.to_json() if self.report else None,
             "kernel": self.kernel._asdict() if self.kernel else None,
+            "changed_by_hand": self.changes.to_json() if self.changes else None,
+            "left_behind": self.left_behind.to_json() if self.left_behind else None,
         }
 
 
@@ -89,35 +100,45 @@ def create_environment(
     if prefix is not None and conda_name is not None:
         raise BadInput("bad-flag", "Give --prefix or --conda-name, not both.")
     context = Context(options, root, progress)
-    with ExitStack() as stack:
-        opened = stack.enter_context(_using_bundle(context, bundle))
+
+    def attempt(opened: Bundle | None, guard: EditGuard) -> Created:
         may_resolve = not (locked or opened)
         _check_request(context, kernel, may_resolve)
         sources = context.sources(context.request.spec)
         engines = context.engines(opened.sources(sources) if opened else sources)
         store = Store(context.project, context.request.name)
-        chosen = _chosen_prefix(store, engines, prefix, conda_name)
+        store.require_free_link()
+        current = _suitable_lock(context, engines, may_resolve, overwrite, any_machine)
+        builder = Builder(current, engines, opened, progress)
+        with store.exclusively(progress):
+            guard.check()
+            chosen = _chosen_prefix(store, engines, prefix, conda_name)
+            with Installer(store, builder, chosen, progress) as installer:
+                build = installer.provide(rebuild)
+                if locked and installer.changes:
+                    raise changed_by_hand(installer.changes, context.request)
+                report = _verified(build, context, timeout, installer.changes) if verify else None
+                has_failed = report is not None and report.verdict == "failed"
+                switches = not (has_failed and installer.would_lose_a_working_build(build))
+                if switches:
+                    guard.check()
+                    current.save(progress)
+                path = installer.switch(build) if switches else build.path
+        has_conda = installer.has_built and not current.section().venv
+        return Created(
+            locked=current,
+            prefix=path,
+            built=installer.has_built,
+            engine=engines.installer.name if has_conda else None,
+            switched=switches,
+            report=replace(report, gpu_required=require_gpu) if report else None,
+            kernel=_kernel(context, path, report, timeout) if kernel and switches else None,
+            changes=installer.changes,
+            left_behind=installer.left_behind,
+        )
 
-        find_lock = partial(_suitable_lock, context, engines, may_resolve, overwrite, any_machine)
-        current = stack.enter_context(_in_turn(store, context, find_lock))
-        installer = stack.enter_context(Installer(store, chosen, progress))
-        build = installer.provide(Builder(current, engines, opened, progress), rebuild)
-        report = _verified(build, context, timeout) if verify else None
-        has_failed = report is not None and report.verdict == "failed"
-        switches = not (has_failed and installer.would_lose_a_working_build(build))
-        if switches:
-            current.save(progress)
-        path = installer.switch(build) if switches else build.path
-    has_conda = installer.has_built and not current.section().venv
-    return Created(
-        locked=current,
-        prefix=path,
-        built=installer.has_built,
-        engine=engines.installer.name if has_conda else None,
-        switched=switches,
-        report=replace(report, gpu_required=require_gpu) if report else None,
-        kernel=_kernel(context, path, report, timeout) if kernel and switches else None,
-    )
+    with _using_bundle(context, bundle) as opened:
+        return keeping_edits(context, partial(attempt, opened))
 
 
 @contextmanager
@@ -128,7 +149,7 @@ def _using_bundle(context: Context, path: Path | str | None) -> Iterator[Bundle 
         return
     with open_bundle(Path(path).absolute()) as bundle:
         context.options = replace(context.options, name=context.options.name or bundle.name)
-        if not any(fingerprint(context.folder)):
+        if not fingerprint(context.folder).keys() & {SPEC_FILE, LOCK_FILE}:
             context.folder = Project(bundle.folder).folder(bundle.name)
         yield bundle
 
@@ -153,25 +174,12 @@ def _chosen_prefix(
     store: Store, engines: Engines, path: Path | str | None, conda_name: str | None
 ) -> Prefix | None:
     """The folder outside the store that a flag names, or named at the last build."""
-    store.require_free_link()
     if conda_name is not None:
         path = engines.named_prefix(check_name(conda_name))
-    chosen = store.elsewhere() if path is None else Prefix(Path(path).expanduser().resolve())
+    chosen = store.elsewhere() if path is None else Prefix(Path(os.path.expanduser(path)).resolve())
     if chosen:
-        store.require_usable(chosen)
+        store.require_usable(chosen, is_named=path is not None)
     return chosen
-
-
-@contextmanager
-def _in_turn(store: Store, context: Context, find_lock: Callable[[], Locked]) -> Iterator[Locked]:
-    """Finds the lock, then holds the store. Starts again if the files have changed meanwhile."""
-    while True:
-        files, locked = fingerprint(context.folder), find_lock()
-        with store.exclusively(context.progress):
-            if files == fingerprint(context.folder):
-                yield locked
-                return
-        context.forget_request()
 
 
 def _suitable_lock(
@@ -203,9 +211,11 @@ def _add_this_machine(options: Options) -> Hint:
     return Hint("Add this machine to the environment's machines", added.command("create"))
 
 
-def _verified(prefix: Prefix, context: Context, timeout: float) -> Report:
+def _verified(
+    prefix: Prefix, context: Context, timeout: float, changes: LocalChanges | None
+) -> Report:
     """The report of an earlier run that passed on this machine, or else of a new run."""
-    record = prefix.record
+    record = None if changes else prefix.record
     here = None if context.options.on else context.machines.local.summary()
     if record and record.report and record.verdict != "failed" and record.verified_on == here:
         return earlier_report(record.report)

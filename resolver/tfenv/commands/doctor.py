@@ -36,9 +36,10 @@ def repair_environment(
     context: Context, target: str | None, consent: Callable[[list[str]], bool], verify: bool
 ) -> Diagnosis:
     """``consent`` is shown the steps, and says whether to take them."""
-    from tfenv.doctor.repair import apply_repair, exclusively
+    from tfenv.doctor.repair import apply_repair, exclusively, undo_interrupted_repair
     from tfenv.doctor.repair_plan import plan_repair
 
+    undo_interrupted_repair(_prefix(target, context), context.progress)
     subject, progress = _subject(target, context), context.progress
     found = examine(subject, False, progress)
     if not any(each.finding.is_problem and can_repair(subject, each.repair) for each in found):

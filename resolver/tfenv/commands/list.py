@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from tfenv.base.errors import TfenvError
 from tfenv.commands.context import Context
+from tfenv.install.local_changes import package_changes
 from tfenv.install.store import Store
 from tfenv.lock.lockfile import read_lock
 from tfenv.machine.host import host_platform
@@ -42,7 +43,7 @@ def _describe(name: str, context: Context) -> EnvironmentRow:
     if prefix and (record := prefix.usable_record):
         state = "outdated" if saved else "no files"
         if is_locked and section and section.digest() == record.digest:
-            state = "built"
+            state = "changed" if package_changes(prefix, section, context.project.root) else "built"
         about = record.tensorflow, record.python, record.accelerator
         return EnvironmentRow(name, state, *about, record.verdict, str(prefix))
     if lock and is_locked:

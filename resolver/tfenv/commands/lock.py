@@ -7,6 +7,7 @@ from tfenv.base.errors import BadInput, Hint, TfenvError
 from tfenv.base.progress import SILENT, Progress
 from tfenv.base.values import either
 from tfenv.commands.context import Context
+from tfenv.commands.edits import EditGuard, keeping_edits
 from tfenv.commands.offers import with_offers
 from tfenv.commands.plan import make_plan
 from tfenv.engines.choice import Engines
@@ -32,11 +33,16 @@ def lock_environment(
     context = Context(options, root, progress)
     if check:
         return require_current(context, every_file=True)
-    require_a_machine(context, "lock")
-    engines = context.engines(context.sources(context.request.spec))
-    locked = lock_if_needed(context, engines, overwrite, upgrade)
-    locked.save(progress)
-    return locked
+
+    def attempt(guard: EditGuard) -> Locked:
+        require_a_machine(context, "lock")
+        engines = context.engines(context.sources(context.request.spec))
+        locked = lock_if_needed(context, engines, overwrite, upgrade)
+        guard.check()
+        locked.save(progress)
+        return locked
+
+    return keeping_edits(context, attempt)
 
 
 def lock_if_needed(

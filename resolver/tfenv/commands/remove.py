@@ -12,11 +12,12 @@ def remove_environment(context: Context, name: str, confirm: Callable[[str], Non
     project = context.project
     store = Store(project, project.choose(name))
     store.require_free_link()
-    if not (store.current() or store.builds()):
+    if not (store.has_leftovers() or store.builds()):
         if name not in project.names():
             raise project.unknown(name)
         return []
     confirm(str(store.elsewhere() or store.link))
     with store.exclusively(context.progress):
-        remove_kernel(project, store.name)
-        return [str(prefix) for prefix in store.remove()]
+        removed = store.remove(context.progress)
+    remove_kernel(project, store.name)
+    return [str(prefix) for prefix in removed]

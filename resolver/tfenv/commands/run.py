@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from tfenv.base.errors import BadInput
 from tfenv.commands.context import Context
 from tfenv.install.lookup import built_prefix
+from tfenv.prefix.prefix import require_usable_path
+from tfenv.probes.job import hold
 
 
 def prepare_launch(
@@ -15,6 +17,8 @@ def prepare_launch(
     """The command line and the variables with which a command runs in the environment."""
     # By its real path, so that a long job outlives a later switch of the link.
     prefix = built_prefix(context.project, name)
+    require_usable_path(prefix.path)
+    hold(str(prefix), across_exec=True)
     env = prefix.activated()
     if prefix.ignored_gpus:
         env |= context.machines.local.ignoring(prefix.ignored_gpus).hiding_variables(env)

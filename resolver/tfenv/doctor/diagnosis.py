@@ -70,6 +70,8 @@ def advise(found: list[CheckResult], subject: Subject, target: str | Path | None
             if subject.is_system:
                 why = "tfenv never changes a system Python."
             advice, command = f"{advice} {why}", replacement_command(subject)
+        elif command == "tfenv doctor --undo":
+            command = f"{doctor_command(target)} --undo"
         elif command == "tfenv doctor":
             command = None
         advised.append(finding._replace(advice=advice, command=command))

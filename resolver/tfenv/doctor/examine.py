@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 from tfenv.base.progress import Progress
 from tfenv.doctor.driver_checks import check_driver
+from tfenv.doctor.journal import Journal
 from tfenv.doctor.library_checks import check_libraries
 from tfenv.doctor.package_checks import check_builds, check_leaks, check_versions
 from tfenv.doctor.subject import CheckResult, Subject
@@ -12,7 +13,15 @@ from tfenv.faults.explain import explain_text
 from tfenv.verify.session import Session, WorkloadError
 from tfenv.verify.state import Workload
 
+
+def check_journal(subject: Subject) -> Iterator[CheckResult]:
+    journal = Journal.last(subject.prefix.path)
+    if journal and journal.was_interrupted:
+        yield subject.found("repair-interrupted")
+
+
 CHECKS: dict[str, Callable[[Subject], Iterator[CheckResult]]] = {
+    "repairs": check_journal,
     "builds": check_builds,
     "versions": check_versions,
     "leaks": check_leaks,

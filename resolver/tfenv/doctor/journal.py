@@ -8,18 +8,22 @@ import json
 import os
 import shutil
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from tfenv.base.errors import BadInput
-from tfenv.base.textfiles import write_atomically
+from tfenv.base.requirements import package_name
+from tfenv.base.textfiles import remove_partial_files, write_atomically
+from tfenv.prefix.contents import is_in_usual_place
 from tfenv.prefix.prefix import Prefix
 from tfenv.prefix.record import RECORD_FILE
+from tfenv.probes.job import JOBS
 
 FORMAT = 1
 _HOME = ".tfenv-undo"
 # A base installation of conda keeps other environments, and its cache, inside itself.
-_NOT_PART_OF_IT = {_HOME, "envs", "pkgs", ".git", RECORD_FILE}
+_NOT_PART_OF_IT = {_HOME, "envs", "pkgs", ".git", RECORD_FILE, JOBS}
 _WRITTEN_IN_PLACE = ("history", ".pth")
 
 
@@ -45,7 +49,7 @@ class Journal:
             journal._saved.mkdir(parents=True)
             for name, is_folder in _entries(prefix):
                 _keep(prefix / name, journal._saved / name, is_folder)
-            journal._write({"steps": steps})
+            journal._write({"steps": steps, "packages_before": _packages(prefix)})
         except BaseException:
             journal._discard()
             raise
@@ -54,6 +58,22 @@ class Journal:
     @property
     def steps(self) -> list[str]:
         return list(self._read()["steps"])
+
+    @property
+    def was_interrupted(self) -> bool:
+        """Whether the repair, or the undoing of it, stopped half-way."""
+        notes = self._read()
+        return "restore" not in notes or "undoing" in notes
+
+    @staticmethod
+    def clear_leftovers(prefix: Path) -> None:
+        """Of a journal that was being begun or discarded."""
+        for folder in prefix.glob(f"{_HOME}/*"):
+            remove_partial_files(folder)
+            if not (folder / "journal.json").exists():
+                shutil.rmtree(folder, ignore_errors=True)
+        with suppress(OSError):
+            (prefix / _HOME).rmdir()
 
     def finish(self) -> None:
         changes = self._changes()
@@ -66,16 +86,40 @@ class Journal:
                 (self._saved / name).rmdir()
 
     def changed_since(self) -> list[str]:
-        then = self._read().get("packages")
-        return sorted({*then} ^ {*_packages(self._prefix)}) if then is not None else []
-
-    def undo(self) -> None:
+        """The packages and files that were changed later, and that undoing would lose."""
         notes = self._read()
-        # A repair that was killed never listed what it had touched.
+        if "undoing" in notes:
+            return []
         if "restore" not in notes:
-            self._write(notes := {**notes, **self._changes()})
+            now = set(_packages(self._prefix))
+            named = {package_name(word) for step in notes["steps"] for word in step.split()}
+            new = now - set(notes.get("packages_before", now))
+            return sorted(each for each in new if _name_of(each) not in named)
+        if packages := {*notes.get("packages", ())} ^ {*_packages(self._prefix)}:
+            return sorted(packages)
+        finished_at = self._notes.stat().st_mtime_ns
+        touched = [self._prefix / name for name in (*notes["restore"], *notes["remove"])]
+        touched += [path for folder in touched if folder.is_dir() for path in folder.rglob("*")]
+        files = (p for p in touched if p.is_file() and not p.is_symlink() and p.suffix != ".pyc")
+        late = (path for path in files if path.stat().st_mtime_ns > finished_at)
+        return [str(path.relative_to(self._prefix)) for path in late]
+
+    def undo(self, at_once: bool = False) -> None:
+        """Can be stopped at any point, and run again. ``at_once`` is right after a failure."""
+        notes = self._read()
+        if "restore" not in notes:
+            # A repair that was killed never listed what it had touched, and the user may have
+            # worked here since. Installers write only in the usual places.
+            notes |= self._changes()
+            if not at_once:
+                for key in ("remove", "folders", "restore"):
+                    notes[key] = [
+                        n for n in notes[key] if is_in_usual_place(f"{Path(n).as_posix()}/")
+                    ]
+        self._write(notes := {**notes, "undoing": True})
         for name in notes["remove"]:
             _delete(self._prefix / name)
+        self._write({**notes, "remove": []})
         for name in notes["folders"]:
             (self._prefix / name).mkdir(parents=True, exist_ok=True)
         for name in (name for name in notes["restore"] if os.path.lexists(self._saved / name)):
@@ -107,9 +151,7 @@ class Journal:
 
     def _discard(self) -> None:
         self._notes.unlink(missing_ok=True)
-        shutil.rmtree(self._folder, ignore_errors=True)
-        if self._folder.parent.is_dir() and not any(self._folder.parent.iterdir()):
-            self._folder.parent.rmdir()
+        self.clear_leftovers(self._prefix)
 
 
 def _entries(root: Path) -> Iterator[tuple[str, bool]]:
@@ -157,3 +199,7 @@ def _packages(prefix: Path) -> list[str]:
     conda = [path.stem for path in prefix.glob("conda-meta/*.json")]
     pip = [f"{each.name} {each.version}" for each in Prefix(prefix).distributions()]
     return sorted(conda + pip)
+
+
+def _name_of(package: str) -> str:
+    return package.partition(" ")[0] if " " in package else package_name(package.rsplit("-", 2)[0])

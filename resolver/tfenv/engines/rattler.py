@@ -4,7 +4,7 @@ import json
 import sys
 from base64 import b64encode
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -112,12 +112,21 @@ class Rattler:
             "indexes": str(sources.cache / "rattler" / "repodata"),
         }
         env = engine_environment(sources, connection)
-        finished = follow_program(
-            [sys.executable, "-c", _RUN_WORKER, Path(__file__).with_name("rattler_worker.py")],
-            consume,
-            env={**env, "RATTLER_CACHE_DIR": str(sources.cache / "rattler")},
-            message=json.dumps({**request, **settings}).encode(),
-        )
+        env["RATTLER_CACHE_DIR"] = str(sources.cache / "rattler")
+        command = [
+            sys.executable,
+            "-c",
+            _RUN_WORKER,
+            str(Path(__file__).with_name("rattler_worker.py")),
+        ]
+        with ExitStack() as bridges:
+            for name, value in list(env.items()):
+                if name.lower().endswith("_proxy") and value.startswith("socks"):
+                    from tfenv.sources.socks_bridge import http_proxy_for
+
+                    env[name] = bridges.enter_context(http_proxy_for(value, sources.timeout))
+            message = json.dumps({**request, **settings}).encode()
+            finished = follow_program(command, consume, env=env, message=message)
         if finished.status and "timed out" not in finished.errors:
             self._channels.raise_if_blocked(addresses.values())
         require_success(doing, finished)

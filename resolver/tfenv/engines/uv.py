@@ -7,7 +7,7 @@ from pathlib import Path
 from uv import find_uv_bin
 
 from tfenv.base.packages import PipPackage
-from tfenv.base.processes import follow_program
+from tfenv.base.processes import follow_program, run_program
 from tfenv.base.progress import Progress
 from tfenv.engines.failures import require_success
 from tfenv.engines.uv_program import BUILD_LIMITS, target_options
@@ -56,6 +56,11 @@ class Uv(UvResolver):
         with self._folder({}) as folder:
             finished = follow_program(command, lambda _: False, env=self._environment(), cwd=folder)
         require_success("Removing the packages", finished)
+
+    def forget(self, names: Sequence[str]) -> None:
+        """Takes these packages out of the cache."""
+        command = [find_uv_bin(), "cache", "clean", "--force", *names]
+        require_success("Cleaning the cache", run_program(command, env=self._environment()))
 
     def make_venv(self, python: Path, prefix: Path) -> None:
         arguments = ["venv", "--allow-existing", "--no-project", "--python", str(python)]

@@ -17,13 +17,14 @@ from tfenv.base.errors import NoSolution
 from tfenv.base.packages import PipPackage
 from tfenv.base.processes import Finished
 from tfenv.base.progress import SILENT
+from tfenv.base.textfiles import file_sha256
 from tfenv.base.values import line_of
 from tfenv.engines.failures import require_success, telling_lines
 from tfenv.engines.uv_program import BUILD_LIMITS, UvProgram, target_options
 from tfenv.engines.wheel_target import WheelTarget
 from tfenv.sources.index import file_name
 from tfenv.sources.model import Sources
-from tfenv.sources.network import file_sha256, local_path
+from tfenv.sources.network import local_path
 
 _MOST_STEPS_BACK = 40
 File = dict[str, Any]
@@ -91,6 +92,16 @@ class UvResolver(UvProgram):
             return bool(self._compile(alone, "--no-deps"))
         except Conflict:
             return False
+
+    def newest_wheels(self, requirements: Sequence[str], query: WheelQuery) -> dict[str, str]:
+        """The newest version of each that has a wheel, whatever it depends on."""
+        alone = query._replace(requirements=requirements, preferred={}, source_only=())
+        try:
+            return {
+                row["name"]: row.get("version", "0") for row in self._compile(alone, "--no-deps")
+            }
+        except Conflict:
+            return {}
 
     def names_of(self, places: list[str], target: WheelTarget) -> list[str]:
         return [row["name"] for row in self._every_file(places, target)]

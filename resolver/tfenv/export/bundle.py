@@ -11,7 +11,7 @@ from packaging.utils import parse_wheel_filename
 from tfenv.base.errors import BadInput, OperationFailed
 from tfenv.base.packages import PipPackage, address_of
 from tfenv.base.progress import Progress
-from tfenv.base.textfiles import read_system_file, write_atomically
+from tfenv.base.textfiles import file_sha256, read_system_file, write_atomically
 from tfenv.base.values import Platform
 from tfenv.engines.choice import Engines
 from tfenv.engines.uv_resolver import WheelQuery
@@ -24,7 +24,7 @@ from tfenv.lock.lockfile import Section
 from tfenv.machine.host import host_platform
 from tfenv.prefix.prefix import Prefix
 from tfenv.request.project import LOCK_FILE, SPEC_FILE
-from tfenv.sources.network import Web, file_sha256
+from tfenv.sources.network import Web
 
 _TOOL_PYTHONS = ("3.10", "3.11", "3.12", "3.13", "3.14")
 _README = """\

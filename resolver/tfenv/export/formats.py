@@ -14,6 +14,7 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from tfenv.base.packages import PipPackage, in_install_order
+from tfenv.lock.environment_yml import as_word
 from tfenv.lock.generated_wheels import PREPARE_STARTUP
 from tfenv.lock.lockfile import Section
 from tfenv.request.spec import Spec
@@ -50,18 +51,18 @@ def requirement_lines(export: Export) -> list[str]:
     """Those with a hash. pip takes no others in the same file."""
     spec = export.spec
     lines = [f"--index-url {export.index_url}"] if export.index_url else []
-    lines += [f"--extra-index-url {place}" for place in spec.indexes]
-    lines += [f"--find-links {place}" for place in spec.find_links]
+    lines += [f"--extra-index-url {as_word(place)}" for place in spec.indexes]
+    lines += [f"--find-links {as_word(place)}" for place in spec.find_links]
     for package in (p for p in (*export.section.pip, *export.shared) if p.sha256):
         path, pin = export.path_of(package), f"{package.name}=={package.version}"
         address = f"{package.name} @ {package.location}" if package.location else pin
-        lines.append(f"{_as_word(f'./{path}') if path else address} --hash=sha256:{package.sha256}")
+        lines.append(f"{f'./{path}' if path else address} --hash=sha256:{package.sha256}")
     return lines
 
 
 def unhashed_requirements(section: Section) -> list[str]:
     commits = [f"{p.name} @ {p.location}" for p in section.pip if not p.sha256]
-    return [*commits, *(f"-e {folder}" for folder in section.editable)]
+    return [*commits, *(f"-e {as_word(folder)}" for folder in section.editable)]
 
 
 def render_pylock(export: Export, urls: Mapping[str, str]) -> str:
@@ -97,7 +98,7 @@ def render_dockerfile(export: Export) -> str:
 
 
 def render_apptainer(export: Export) -> str:
-    copies = [f"    {_as_word(p)} {_as_word(f'{_FILES}/{p}')}" for p in _project_files(export)]
+    copies = [f"    {as_word(p)} {as_word(f'{_FILES}/{p}')}" for p in _project_files(export)]
     return "\n".join(
         [
             f"{_ADVICE} --nv.",
@@ -156,7 +157,3 @@ def _pylock_entry(package: PipPackage, export: Export, urls: Mapping[str, str]) 
         archive = pylock.PackageArchive(subdirectory=inside or None, **file)
         return entry(version=version, archive=archive)
     return entry(version=version, sdist=pylock.PackageSdist(**file))
-
-
-def _as_word(path: str) -> str:
-    return f'"{path}"' if " " in path else path

@@ -17,6 +17,7 @@ from tfenv.base.requirements import (
     place_of,
 )
 from tfenv.base.values import Platform
+from tfenv.importer.alternatives import newest_range
 from tfenv.importer.knowledge import Knowledge
 from tfenv.importer.model import Entry, Reading
 from tfenv.matrix.model import Matrix
@@ -88,7 +89,7 @@ class PackageSorter:
             self._reading.report(entry.origin, entry.text, reason)
         elif is_special or is_python or any(row[0].match(name) for row in knowledge.only_on):
             text = (renamed or name) + (versions or "")
-            if renamed or versions is None:
+            if renamed or versions is None or "|" in entry.text:
                 self._reading.report(entry.origin, entry.text, f"taken from PyPI, as {text}")
             self._sort_pip(Dependency(text, entry.origin), entry.text)
         elif entry.build and self._reading.snapshot:
@@ -145,6 +146,12 @@ class PackageSorter:
 
 def _pip_versions(text: str, exact: bool) -> str | None:
     """conda's one = means any version that begins so. None where pip has no such spelling."""
+    if "|" in text:
+        parts = [_pip_versions(part, exact) for part in text.split("|")]
+        try:
+            return newest_range(" || ".join(map(str, parts)))[0]
+        except ValueError:
+            return None
     clauses = []
     for operator, number in re.findall(r"([=<>!~]*)([^,]+)", text):
         stem = number.rstrip(".*")

@@ -10,6 +10,7 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from tfenv.base.errors import quote
 from tfenv.base.requirements import package_name
 from tfenv.base.textfiles import parse_toml
+from tfenv.importer.alternatives import newest_range
 from tfenv.importer.model import Entry, Lines, Reading, malformed
 from tfenv.importer.pip_lines import add_requirement
 from tfenv.importer.requirements_txt import RequirementsReader
@@ -154,18 +155,13 @@ class TomlReader:
     def _specifier(self, text: str, origin: str) -> str:
         with suppress(InvalidSpecifier):
             return str(SpecifierSet(text))
-        from poetry.core.constraints.version import parse_constraint
-
         try:
-            *older, newest = str(parse_constraint(text)).split(" || ")
+            versions, is_partial = newest_range(text)
         except ValueError:
-            malformed(origin, f"{quote(text)} is not a version")
-        if newest == "<empty>":
-            malformed(origin, f"no version matches {quote(text)}")
-        newest = re.sub(r"(<[0-9.]*?)(\.0)+$", r"\1", newest)  # <2.0.0 reads better as <2.
-        if older:
-            self._reading.report(origin, text, f"read as {newest}, its newest choice")
-        return f"=={newest}" if newest[0].isdigit() else newest.removeprefix("*")
+            malformed(origin, f"{quote(text)} is not a version, or matches none")
+        if is_partial:
+            self._reading.report(origin, text, f"read as {versions}, its newest choice")
+        return versions
 
     def _key_origin(self, name: str) -> str:
         return self._lines.origin(f"\n{name} ", f"\n{name}=", f'"{name}"', f" {name} ")

@@ -3,6 +3,7 @@
 import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 from packaging.version import Version
@@ -11,17 +12,28 @@ from tfenv.base.errors import NoSolution
 from tfenv.base.packages import PipPackage, address_of
 from tfenv.base.processes import Children
 from tfenv.base.progress import OnlyTransfers, Progress
-from tfenv.base.requirements import package_name
-from tfenv.base.values import Platform, size_text
+from tfenv.base.requirements import TENSORFLOW_PACKAGES, package_name, second_tensorflow
+from tfenv.base.textfiles import read_system_file
+from tfenv.base.userfolders import require_writable
+from tfenv.base.values import Platform, either, size_text
 from tfenv.engines.choice import Engines
 from tfenv.engines.wheel_target import WheelTarget
 from tfenv.install.bytecode import provide_bytecode
+from tfenv.install.local_changes import (
+    LocalChanges,
+    PackageChange,
+    installed_versions,
+    package_changes,
+)
+from tfenv.install.own_copies import copy_linked_files, patched_wheels
 from tfenv.install.preflight import require_short_path, require_space
 from tfenv.lock.bundle import Bundle
 from tfenv.lock.generated_wheels import temporary_folder_of
 from tfenv.lock.locked import Locked
 from tfenv.machine.host import host_glibc
-from tfenv.prefix.prefix import Prefix
+from tfenv.prefix.contents import is_in_usual_place, signature, sort_files
+from tfenv.prefix.jobs import add_job_hook
+from tfenv.prefix.prefix import Prefix, require_usable_path
 from tfenv.prefix.record import Record
 
 
@@ -48,9 +60,23 @@ class Builder:
         record = prefix.usable_record
         return record is not None and record.digest == self._digest
 
-    def build(self, prefix: Prefix) -> None:
+    def local_changes(self, prefix: Prefix) -> LocalChanges:
+        contents = prefix.contents()
+        files = sorted([*contents.edited, *contents.missing])
+        return LocalChanges(prefix.path, self.package_changes(prefix), files)
+
+    def package_changes(self, prefix: Prefix) -> list[PackageChange]:
+        changes = package_changes(prefix, self._section, self._root)
+        if prefix.record and prefix.record.packages is None:
+            moved = {package_name(move.package) for move in self._locked.moves}
+            return [change for change in changes if package_name(change.name) not in moved]
+        return changes
+
+    def build(self, prefix: Prefix, project_id: str) -> None:
         """Builds the environment, and leaves nothing there if that fails."""
         section, request = self._section, self._request
+        require_usable_path(prefix.path)
+        require_writable(prefix.path, "the environment", "Choose another folder with --prefix.")
         require_short_path(prefix.path, request.name, request.matrix)
         require_space(section, prefix.path, self._engines.sources.cache, self._engines.uv.cache)
         record = Record(
@@ -61,26 +87,49 @@ class Builder:
             tensorflow=section.tensorflow,
             python=section.python,
             accelerator=section.accelerator,
+            project_id=project_id,
         )
-        prefix.write_record(record)
         try:
+            prefix.write_record(record)
             self._install(prefix)
-            prefix.update_record(complete=True)
-            self.note_request(prefix)
+            if patched := patched_wheels(prefix):
+                self._progress.remark(
+                    f"The cache's {either(patched, 'and')} had been patched. Fetching again."
+                )
+                self._engines.uv.forget(patched)
+                prefix.delete()
+                prefix.write_record(record)
+                self._install(prefix)
+            self._finish(prefix, record)
         except BaseException:
             prefix.delete()
             raise
 
-    def note_request(self, prefix: Prefix) -> None:
-        """Records which GPUs are to be used. An earlier verdict was for the earlier ones."""
+    def prepare(self, prefix: Prefix) -> None:
+        """Readies a finished build for use. An earlier verdict holds only for the same GPUs."""
+        add_job_hook(prefix.path, self._site(prefix))
         record, cpu, ignored = prefix.record, self._request.spec.cpu, self._request.ignored_gpus
         if record and (record.cpu_asked, prefix.ignored_gpus) != (cpu, ignored):
             prefix.update_record(cpu_asked=cpu, ignored_gpus=ignored, report=None)
 
-    def _install(self, prefix: Prefix) -> None:
+    def _finish(self, prefix: Prefix, record: Record) -> None:
+        _require_one_tensorflow(self._site(prefix))
+        copy_linked_files(prefix)
+        record = replace(record, complete=True, packages=installed_versions(prefix), made={})
+        found = sort_files(prefix.path, prefix.site_folders, record)
+        # Elsewhere, a file may have been put there by the user meanwhile.
+        unlisted = [name for name in found.added if is_in_usual_place(name)]
+        names = [*unlisted, *found.edited, *found.missing]
+        prefix.write_record(replace(record, made={n: signature(prefix.path / n) for n in names}))
+        self.prepare(prefix)
+
+    def _site(self, prefix: Prefix) -> Path:
         is_windows = self._section.platform is Platform.WINDOWS
         library = "Lib" if is_windows else f"lib/python{self._section.python}"
-        site, children = prefix.path / library / "site-packages", Children()
+        return prefix.path / library / "site-packages"
+
+    def _install(self, prefix: Prefix) -> None:
+        site, children = self._site(prefix), Children()
         with ThreadPoolExecutor(1) as pool:
             # NVIDIA's wheels are most of the download, and need no Python to be unpacked.
             beside = pool.submit(children.run, self._install_libraries, site)
@@ -152,3 +201,14 @@ class Builder:
             build = next(package for package in section.pip if package.name == name)
             cache = self._engines.sources.cache / "bytecode"
             provide_bytecode(python, site, cache / f"{section.python}-{build.sha256[:16]}")
+
+
+def _require_one_tensorflow(site: Path) -> None:
+    """A package of any name may hold TensorFlow's files."""
+    listings = site.glob("*.dist-info/RECORD")
+    owners = [
+        p.parent for p in listings if "\ntensorflow/__init__.py," in f"\n{read_system_file(p)}"
+    ]
+    names = sorted(package_name(info.name.partition("-")[0]) for info in owners)
+    if len(names) > 1 and set(names) - TENSORFLOW_PACKAGES:
+        raise second_tensorflow(names)

@@ -10,8 +10,10 @@ from pathlib import Path
 
 from tfenv.base.errors import BadInput
 from tfenv.base.progress import Progress
-from tfenv.base.textfiles import write_atomically
-from tfenv.base.userfolders import folder_from
+from tfenv.base.textfiles import read_system_file, remove_partial_files, write_atomically
+from tfenv.base.userfolders import folder_from, require_writable
+from tfenv.install.set_aside import SetAside
+from tfenv.prefix.jobs import require_unused, running_job
 from tfenv.prefix.prefix import Prefix
 from tfenv.request.project import Project
 
@@ -27,10 +29,17 @@ class Store:
         self._state = self._root / ".store" / name
         # Says what the link says, and whether --prefix chose it. It also serves without links.
         self._pointer = self._state / "current"
+        # The folder of --prefix while it is being changed.
+        self._pending = self._state / "pending"
         self._builds = self._state
         if moved := folder_from("TFENV_ENVS_DIR"):
             digest = zlib.crc32(os.fsencode(project.root))
-            self._builds = moved / f"{project.root.name[:20]}-{digest:08x}" / name
+            label = project.root.name[:20].replace(os.pathsep, "-")
+            self._builds = moved / f"{label}-{digest:08x}" / name
+            # A project that was renamed keeps its folder.
+            current, chosen = self._read_pointer()
+            if current and not chosen and current.path.is_relative_to(moved) and self.owns(current):
+                self._builds = current.path.parent
 
     @staticmethod
     def names(project: Project, with_unfinished: bool = False) -> list[str]:
@@ -49,29 +58,39 @@ class Store:
 
     def builds(self) -> list[Prefix]:
         """Oldest first, also those made before TFENV_ENVS_DIR was set or unset."""
-        current, chosen = self._read_pointer()
-        homes = {self._state, self._builds}
-        if current and not chosen:
-            homes.add(current.path.parent)
-        found = {Prefix(path) for home in homes for path in home.resolve().glob("[0-9]*")}
-        own = (p for p in found if p.path.name.isdecimal() and not self._other_owner(p))
-        return sorted(own, key=lambda prefix: int(prefix.path.name))
+        return [prefix for prefix in self._numbered() if prefix.record and self.owns(prefix)]
 
     def superseded(self) -> list[Prefix]:
-        return [prefix for prefix in self.builds() if prefix != self.current() and prefix.record]
+        return [prefix for prefix in self.builds() if prefix != self.current()]
 
     def new_build(self) -> Prefix:
-        last = max((int(prefix.path.name) for prefix in self.builds()), default=0)
+        last = max((int(prefix.path.name) for prefix in self._numbered()), default=0)
         return Prefix(self._builds.resolve() / str(last + 1))
+
+    def project_id(self) -> str:
+        """Stays when the project is renamed. A copy has another inode, and so another one."""
+        path = self._root / ".store" / ".id"
+        token = read_system_file(path)
+        return f"{token}-{path.stat().st_ino}" if token else ""
+
+    def owns(self, prefix: Prefix) -> bool:
+        """A copied project points at the original's builds. A moved one takes them along."""
+        record = prefix.record
+        if not record or prefix.path.parent == self._state.resolve():
+            return True
+        if record.project_id:
+            return record.project_id == self.project_id()
+        owner = Path(record.project)
+        return owner == self.project.root or not (owner / ".envs").is_dir()
 
     @contextmanager
     def exclusively(self, progress: Progress) -> Iterator[None]:
         """Makes a second tfenv wait, so that two never build or remove the same thing."""
         from filelock import FileLock, Timeout
 
+        hint = "Work in a copy of the project. `tfenv run` needs no right to write."
+        require_writable(self._state, "to the project", hint)
         self._state.mkdir(parents=True, exist_ok=True)
-        if not (self._root / ".gitignore").exists():
-            write_atomically(self._root / ".gitignore", b"*\n")
         lock = FileLock(self._state.with_name(f".{self.name}.lock"))
         try:
             lock.acquire(timeout=0)
@@ -79,17 +98,64 @@ class Store:
             progress.step(f"Waiting for another tfenv that is working on {self.name}")
             lock.acquire()
         try:
+            if not (self._root / ".gitignore").exists():
+                write_atomically(self._root / ".gitignore", b"*\n")
+            if not self.project_id():
+                write_atomically(self._root / ".store" / ".id", os.urandom(8).hex().encode())
+            self.recover()
             yield
         finally:
             lock.release()
+
+    def note_pending(self, chosen: Prefix) -> None:
+        write_atomically(self._pending, os.fsencode(chosen.path))
+
+    def recover(self) -> None:
+        """Takes away what an unfinished run left, and puts back what it had set aside."""
+        pending = [
+            Prefix(Path(os.fsdecode(path.read_bytes()))) for path in self._state.glob("pending")
+        ]
+        for chosen in filter(None, [*pending, self.elsewhere()]):
+            aside = SetAside(chosen)
+            if all(map(self._is_this_environment, (chosen, aside.previous))):
+                aside.restore()
+        self._pending.unlink(missing_ok=True)
+        for prefix in self._numbered():
+            record = prefix.record
+            if self.owns(prefix) and not (record and record.complete):
+                prefix.delete()
+        current = self.current()
+        for folder in (
+            self._root,
+            self._state.parent,
+            self._state,
+            *([current.path] if current else []),
+        ):
+            remove_partial_files(folder)
+        self.link.with_name(f".{self.name}.new").unlink(missing_ok=True)
+
+    def delete(self, builds: list[Prefix], progress: Progress) -> list[Prefix]:
+        """Deletes those from which nothing is running, and returns them."""
+        deleted = []
+        for build in builds:
+            if job := running_job(build.path):
+                progress.remark(f"Keeping {build}, since {job} is running from it.")
+            elif build.delete():
+                deleted.append(build)
+                if build.path.exists():
+                    progress.remark(f"The files that you added or edited are still in {build}.")
+        return deleted
 
     def require_free_link(self) -> None:
         if os.path.lexists(self.link) and not self._link_is_ours():
             message = f"{self.link} is in the way, and tfenv did not make it."
             raise BadInput("foreign-prefix", message, ["Move it, or choose another name."])
 
-    def require_usable(self, chosen: Prefix) -> None:
-        """Raises unless the folder that --prefix names is empty or holds this environment."""
+    def require_usable(self, chosen: Prefix, is_named: bool = False) -> None:
+        """Raises unless the folder that --prefix names is empty or holds this environment.
+
+        With ``is_named``, by a flag, a new clone in the place of the owner may take it over.
+        """
         path = chosen.path
         if path.is_relative_to(self._root) or self.link.is_relative_to(path):
             raise BadInput("bad-flag", f"--prefix {path} must be outside .envs, and not above it.")
@@ -101,8 +167,8 @@ class Store:
             reason = "was not built by tfenv"
         elif record.name != self.name:
             reason = f"holds another environment, {record.name}"
-        elif owner := self._other_owner(chosen):
-            reason = f"belongs to the project in {owner}"
+        elif not (self.owns(chosen) or (is_named and Path(record.project) == self.project.root)):
+            reason = f"belongs to the project in {record.project}, or to where that has moved"
         else:
             return
         hint = "Give --prefix a new or empty folder."
@@ -124,28 +190,40 @@ class Store:
         write_atomically(self._pointer, json.dumps(pointer).encode())
         return os.path.lexists(self.link)
 
-    def remove(self) -> list[Prefix]:
+    def remove(self, progress: Progress) -> list[Prefix]:
         """Deletes the link and every build, and returns the prefixes that went."""
         prefixes = self.builds()
         if elsewhere := self.elsewhere():
-            self.require_usable(elsewhere)
+            # An interrupted removal may have left only the user's files there.
+            if elsewhere.record or self._link_is_ours():
+                self.require_usable(elsewhere)
             prefixes.append(elsewhere)
+        for prefix in prefixes:
+            require_unused(prefix.path)
         if self._link_is_ours():
             self.link.unlink()
-        removed = [prefix for prefix in prefixes if prefix.delete()]
+        removed = self.delete(prefixes, progress)
         self._pointer.unlink(missing_ok=True)
-        with suppress(OSError):
-            self._builds.rmdir()
-            self._state.rmdir()
+        for folder in (self._builds, self._state):
+            with suppress(OSError):
+                folder.rmdir()
         return removed
 
-    def _other_owner(self, prefix: Prefix) -> Path | None:
-        """A copied project points at the original's builds. A moved one takes them along."""
-        record = prefix.record
-        if not record or prefix.path.parent == self._state.resolve():
-            return None
-        owner = Path(record.project)
-        return owner if owner != self.project.root and (owner / ".envs").is_dir() else None
+    def has_leftovers(self) -> bool:
+        return self._state.is_dir()
+
+    def _numbered(self) -> list[Prefix]:
+        current, chosen = self._read_pointer()
+        homes = {self._state, self._builds}
+        if current and not chosen:
+            homes.add(current.path.parent)
+        found = {path for home in homes for path in home.resolve().glob("[0-9]*")}
+        paths = (path for path in found if path.name.isdecimal())
+        return [Prefix(path) for path in sorted(paths, key=lambda path: int(path.name))]
+
+    def _is_this_environment(self, prefix: Prefix) -> bool:
+        """Also true for a folder with no record, of which nothing is ever deleted."""
+        return self.owns(prefix) and (not prefix.record or prefix.record.name == self.name)
 
     def _read_pointer(self) -> tuple[Prefix | None, bool]:
         try:

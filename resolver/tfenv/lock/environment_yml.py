@@ -40,10 +40,10 @@ def _render(
 ) -> str:
     wheels = [
         *([f"--index-url {index}"] if index else []),
-        *(f"--extra-index-url {_from_here(place)}" for place in request.spec.indexes),
-        *(f"--find-links {_from_here(place)}" for place in request.spec.find_links),
+        *(f"--extra-index-url {as_word(_from_here(place))}" for place in request.spec.indexes),
+        *(f"--find-links {as_word(_from_here(place))}" for place in request.spec.find_links),
         *map(_wheel_pin, section.pip),
-        *(f"-e {_from_here(folder)}" for folder in section.editable),
+        *(f"-e {as_word(_from_here(folder))}" for folder in section.editable),
     ]
     content = {
         "name": f"tfenv-{request.name}" if request.name in _CONDA_RESERVES else request.name,
@@ -53,6 +53,11 @@ def _render(
     machines = request.machines_on(section.platform)
     header = _header(section, machines, f"envs/{request.name}/{file_name}")
     return header + yaml.safe_dump(content, sort_keys=False, allow_unicode=False, width=1000)
+
+
+def as_word(path: str) -> str:
+    """For the value of an option, which pip splits as a shell does."""
+    return f'"{path}"' if re.search("[ ']", path) else path
 
 
 def _from_here(place: str) -> str:

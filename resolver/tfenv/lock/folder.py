@@ -6,7 +6,8 @@ from pathlib import Path
 
 from tfenv.base.errors import BadInput
 from tfenv.base.processes import run_program
-from tfenv.base.textfiles import decode, read_text, write_atomically
+from tfenv.base.textfiles import decode, read_text, remove_partial_files, write_together
+from tfenv.base.userfolders import require_writable
 from tfenv.lock.environment_yml import environment_file_names
 from tfenv.lock.lockfile import LARGEST_LOCK, Lock
 from tfenv.lock.seal import is_untouched
@@ -32,10 +33,10 @@ def own_files(folder: Path, lock: Lock | None) -> list[str]:
     return [*wheels, *(name for name in names if not is_foreign(folder / name))]
 
 
-def fingerprint(folder: Path) -> list[bytes]:
-    """Changes when tfenv.toml or the lock does."""
-    paths = folder / SPEC_FILE, folder / LOCK_FILE
-    return [path.read_bytes() if path.is_file() else b"" for path in paths]
+def fingerprint(folder: Path) -> dict[str, bytes]:
+    """Changes when one of the files that tfenv writes does."""
+    patterns = (SPEC_FILE, LOCK_FILE, "environment*.yml")
+    return {path.name: path.read_bytes() for each in patterns for path in folder.glob(each)}
 
 
 def changed_files(folder: Path, files: Mapping[str, bytes]) -> dict[str, bytes]:
@@ -69,17 +70,12 @@ def refuse_foreign_files(folder: Path, names: Iterable[str]) -> None:
 
 
 def write_files(folder: Path, files: Mapping[str, bytes], obsolete: list[str]) -> None:
-    # All are written before any is replaced, so that a full disk changes nothing. The lock
-    # goes last: until it is in place, the next run sees that work remains.
-    staged = {name: folder / f".{name}.new" for name in sorted(files, key=LOCK_FILE.__eq__)}
-    try:
-        for name, path in staged.items():
-            write_atomically(path, files[name])
-        for name, path in staged.items():
-            path.replace(folder / name)
-    finally:
-        for path in staged.values():
-            path.unlink(missing_ok=True)
+    remove_partial_files(folder)
+    if files:
+        require_writable(folder, f"envs/{folder.name}", "Work in a copy of the project.")
+    # tfenv.toml goes first and the lock last, so that after a kill the lock is out of date.
+    order = sorted(files, key=lambda name: (name != SPEC_FILE, name == LOCK_FILE))
+    write_together({folder / name: files[name] for name in order})
     for name in obsolete:
         (folder / name).unlink(missing_ok=True)
 

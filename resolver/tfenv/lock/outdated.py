@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from tfenv.base.requirements import is_folder, place_of
+from tfenv.base.textfiles import file_sha256
 from tfenv.lock.folder import generated_wheels, has_wheel
 from tfenv.lock.lockfile import Lock
 from tfenv.request.project import LOCK_FILE, SPEC_FILE
 from tfenv.request.spec import Request, Spec
 from tfenv.request.specfile import request_digest
-from tfenv.sources.network import file_sha256
 
 
 def why_outdated(lock: Lock, request: Request, folder: Path) -> str | None:

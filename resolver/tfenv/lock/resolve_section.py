@@ -9,7 +9,17 @@ from packaging.version import InvalidVersion, Version
 from tfenv.base.errors import NoSolution, OperationFailed
 from tfenv.base.packages import CondaPackage, PipPackage, spec_name
 from tfenv.base.progress import Progress
-from tfenv.base.requirements import CONDA, applies_on, from_index, is_folder, package_name, unpinned
+from tfenv.base.requirements import (
+    BUILD_NAMES,
+    CONDA,
+    TENSORFLOW_PACKAGES,
+    applies_on,
+    from_index,
+    is_folder,
+    package_name,
+    second_tensorflow,
+    unpinned,
+)
 from tfenv.base.values import either
 from tfenv.engines.choice import Engines
 from tfenv.lock.conda_query import conda_query
@@ -57,6 +67,7 @@ class Resolver:
             pip = self._resolve_wheels(conda, pins)
         self._require_hashes(pip)
         _require_one_set(pip)
+        self._require_one_tensorflow(conda, pip)
         return self._assemble(conda, pip)
 
     def _first_conda_solution(self) -> list[CondaPackage]:
@@ -113,6 +124,18 @@ class Resolver:
                 message = f"{package.file} has none of the hashes that {need.origin} lists."
                 hint = "They may be for another platform's files. --loosen takes it anyway."
                 raise NoSolution("hash-mismatch", message, [hint])
+
+    def _require_one_tensorflow(
+        self, conda: Sequence[CondaPackage], pip: Sequence[PipPackage]
+    ) -> None:
+        """The official wheels depend on each other, or are replaced by empty ones."""
+        build = self._plan.candidate.build
+        official = TENSORFLOW_PACKAGES - {"tensorflow-cuda13"} | {build.package}
+        others = [p.name for p in pip if BUILD_NAMES.fullmatch(p.name) and p.name not in official]
+        if not build.conda:
+            others += [CONDA + p.name for p in conda if BUILD_NAMES.fullmatch(p.name)]
+        if others:
+            raise second_tensorflow([build.package, others[0]])
 
     def _moved_pins(self, pip: Sequence[PipPackage]) -> Iterator[str]:
         locked = {package.name: package.version for package in pip}

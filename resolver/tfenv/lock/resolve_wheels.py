@@ -13,6 +13,7 @@ from tfenv.engines.uv_resolver import Conflict, Surveyed, WheelQuery
 from tfenv.engines.wheel_target import WheelTarget
 from tfenv.lock.generated_wheels import by_file_name, placeholder_wheel, temporary_folder_of
 from tfenv.lock.lockfile import Section
+from tfenv.lock.newer_versions import Solve, archives_for_newer
 from tfenv.matrix.load import tested_versions
 from tfenv.solve.plan import Plan
 from tfenv.solve.ranking import USUAL_GLIBC
@@ -83,10 +84,14 @@ class WheelResolver:
             for _ in range(_MOST_ATTEMPTS):
                 query = self._with_needs(self._query(None), ())
                 try:
-                    return self._uv.survey(query, folder)
+                    survey = self._uv.survey(query, folder)
                 except Conflict as conflict:
                     if not (may_build and self._allow_source(conflict, query)):
                         raise
+                    continue
+                chosen = {name: version for name, (version, _) in survey.items()}
+                if not self._allow_newer(chosen, query, lambda q: self._uv.survey(q, folder)):
+                    return survey
         return {}
 
     def _query(self, python: str | None) -> WheelQuery:
@@ -124,7 +129,10 @@ class WheelResolver:
                 elif not (self._loosen(conflict) or self._allow_source(conflict, query)):
                     return self._last_resort(query, conflict)
                 continue
-            if not self._note_clashes(packages):
+            chosen = {package.name: package.version for package in packages}
+            if not (
+                self._note_clashes(packages) or self._allow_newer(chosen, query, self._uv.resolve)
+            ):
                 return packages
         message = f"The packages still conflict after {_MOST_ATTEMPTS} attempts."
         raise NoSolution("pip-conflict", message)
@@ -143,6 +151,11 @@ class WheelResolver:
         # uv also names packages whose wheels only lead to one that has none.
         self._from_source += [n for n in new if not self._uv.has_wheels(n, query)] or new[:1]
         return bool(new)
+
+    def _allow_newer(self, chosen: Mapping[str, str], query: WheelQuery, solve: Solve) -> bool:
+        archives = archives_for_newer(self._needs, chosen, query, self._uv, solve)
+        self._from_source += archives
+        return bool(archives)
 
     def _loosen(self, conflict: Conflict) -> bool:
         before = list(self._needs)

@@ -17,6 +17,13 @@ _TABLE_ROW = re.compile(
 )
 _MEMORY = re.compile(r"[0-9]+ ?MiB ?/ ?([0-9]{1,7}) ?MiB")
 _LIST_ROW = re.compile(r"\bGPU [0-9]+: (.+?)(?: \(UUID|$)")
+_COLUMNS = {name: name for name in ("name", "driver_version", "compute_cap", "memory.total")}
+_COLUMNS["gpu_name"] = "name"
+_CELL_FORMS = {
+    "name": r"(NVIDIA|GeForce|Tesla|Quadro|TITAN|GRID|[AH][0-9]00)[ -][\w .()-]{1,60}",
+    "driver_version": r"[3-9][0-9]{2}(\.[0-9]{2,3}){1,2}",
+    "compute_cap": r"([3-9]|1[0-9])\.[0-9]",
+}
 
 
 class SmiReport(NamedTuple):
@@ -28,10 +35,10 @@ class SmiReport(NamedTuple):
 
 
 def parse_smi(text: str) -> SmiReport | None:
-    """Reads the table, and the output of -L, -q, --version and --query-gpu with a CSV header."""
+    """Reads the table, and the output of -L, -q, --version and --query-gpu."""
     lines = _clean_lines(text)
     flat = "\n".join(lines)
-    csv_rows = _csv_rows(lines)
+    csv_rows = _csv_rows(_clean_lines(text.replace("\t", ",")))
     tool = _search(rf"NVIDIA-SMI(?: version ?:)? {_NUMBER}", flat)
     driver_text = _search(rf"(?:Driver|KMD) Version ?: ?{_NUMBER}", flat) or tool
     if not driver_text and csv_rows:
@@ -85,12 +92,26 @@ def _query_gpus(lines: list[str]) -> list[Gpu]:
 
 
 def _csv_rows(lines: list[str]) -> list[dict[str, str]]:
-    for number, line in enumerate(lines):
-        header = [cell.strip().removesuffix(" [MiB]") for cell in line.split(",")]
+    """With commas, or with what a spreadsheet puts in their place."""
+    rows = [[cell.strip(" \"'") for cell in re.split("[,;\uff0c]", line)] for line in lines]
+    for number, row in enumerate(rows):
+        header = [_COLUMNS.get(re.sub(r" ?\[.*", "", cell.lower()), "") for cell in row]
         if "name" in header:
-            rows = ([cell.strip() for cell in row.split(",")] for row in lines[number + 1 :])
-            return [dict(zip(header, row, strict=True)) for row in rows if len(row) == len(header)]
-    return []
+            body = (
+                cells for cells in rows[number + 1 :] if len(cells) == len(header) and cells != row
+            )
+            return [dict(zip(header, cells, strict=True)) for cells in body]
+    return [found for row in rows if (found := _without_header(row))]
+
+
+def _without_header(cells: list[str]) -> dict[str, str] | None:
+    """A row of --format=csv,noheader, whose cells are told by their form."""
+    found: dict[str, str] = {}
+    for cell in cells:
+        for column, form in _CELL_FORMS.items():
+            if re.fullmatch(form, cell):
+                found.setdefault(column, cell)
+    return found if "name" in found and len(found) > 1 else None
 
 
 def _csv_gpus(rows: list[dict[str, str]]) -> list[Gpu]:

@@ -10,6 +10,7 @@ from packaging.version import InvalidVersion, Version
 
 from tfenv.base.errors import OperationFailed
 from tfenv.base.processes import run_program
+from tfenv.base.requirements import BUILD_NAMES
 from tfenv.base.textfiles import read_system_file
 from tfenv.base.values import Platform
 from tfenv.matrix.model import Matrix, Release
@@ -18,11 +19,6 @@ from tfenv.prefix.cuda import CudaRequirements, cuda_requirements
 from tfenv.prefix.packages import Distribution, distributions_in
 from tfenv.prefix.prefix import Prefix
 from tfenv.probes import probe_path
-
-_BUILD_NAMES = re.compile(
-    r"(intel-|nvidia-)?tensorflow(-(gpu|cpu|intel|macos|cpu-aws|aarch64|rocm|directml|cuda13))?"
-    r"|tf-nightly(-(gpu|cpu|intel))?"
-)
 
 
 class Installation:
@@ -64,7 +60,7 @@ class Installation:
     @cached_property
     def builds(self) -> list[Distribution]:
         """The packages that wrote TensorFlow's files there, the last one first."""
-        named = [each for each in self.distributions if _BUILD_NAMES.fullmatch(each.name)]
+        named = [each for each in self.distributions if BUILD_NAMES.fullmatch(each.name)]
         real = [each for each in named if each.info.parent == self.site and self._has_files(each)]
         return sorted(real, key=_installed_at, reverse=True)
 

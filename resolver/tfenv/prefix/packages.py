@@ -23,6 +23,16 @@ class Distribution(NamedTuple):
     is_placeholder: bool
     commit: str | None
     editable: bool
+    address: str | None = None
+
+    @property
+    def place(self) -> str | Path | None:
+        """Where it was installed from, if not from an index."""
+        from urllib.request import url2pathname
+
+        if self.address and self.address.startswith("file://") and self.installer != "conda":
+            return Path(url2pathname(self.address.removeprefix("file://")))
+        return self.commit or (self.address if self.installer != "conda" else None)
 
 
 class CondaRecord(NamedTuple):
@@ -64,4 +74,5 @@ def _read(info: Path) -> Distribution:
         is_placeholder=str(metadata.get("summary")).startswith(PLACEHOLDER_SUMMARY),
         commit=f"git+{bare_address(origin['url'])}@{commit}{folder}" if commit else None,
         editable=bool(origin.get("dir_info", {}).get("editable")),
+        address=bare_address(origin["url"]) if "url" in origin else None,
     )

@@ -6,13 +6,18 @@ import re
 import shutil
 import stat
 import sys
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from tfenv.base.textfiles import read_system_file, write_atomically
+from tfenv.base.errors import BadInput
+from tfenv.base.textfiles import read_system_file, remove_partial_files, write_atomically
 from tfenv.prefix.packages import CondaRecord, Distribution, conda_records_in, distributions_in
 from tfenv.prefix.record import RECORD_FILE, Record
+
+if TYPE_CHECKING:
+    from tfenv.prefix.contents import Contents
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +68,9 @@ class Prefix:
     @property
     def program_folders(self) -> list[str]:
         folders = ["", "Library/bin", "Scripts"] if sys.platform == "win32" else ["bin"]
-        return [str(self.path / folder) for folder in folders]
+        # PATH cannot hold its own separator, which a link may have and its target not.
+        root = self.path.resolve() if os.pathsep in str(self.path) else self.path
+        return [str(root / folder) for folder in folders]
 
     def distributions(self) -> list[Distribution]:
         return distributions_in(self.site_folders)
@@ -116,27 +123,52 @@ class Prefix:
         if record := self.record:
             self.write_record(replace(record, **changes))
 
+    def contents(self) -> "Contents":
+        from tfenv.prefix.contents import sort_files
+
+        return sort_files(self.path, self.site_folders, self.record)
+
     def delete(self) -> bool:
-        """Deletes the environment if tfenv built it, and says whether it did."""
-        if self.path.is_symlink() or not (self.path / RECORD_FILE).is_file():
-            return False
-        # Its Python goes first, so that an interrupted removal never passes for an environment.
-        for entry in sorted(self.path.iterdir(), key=lambda e: e.name not in ("bin", "python.exe")):
-            if entry.is_dir() and not entry.is_symlink():
-                _remove_tree(entry)
-            elif entry.name != RECORD_FILE:
-                entry.unlink()
-        (self.path / RECORD_FILE).unlink()
-        self.path.rmdir()
-        return True
+        """Deletes what tfenv built here, if anything, and says whether there was any.
+
+        Files that the user added or edited stay, with their folders.
+        """
+        remove_partial_files(self.path)
+        record = None if self.path.is_symlink() else self.record
+        if record:
+            doomed = self.contents().built if record.deleting is None else record.deleting
+            self.update_record(complete=False, deleting=doomed)
+            for name in doomed:
+                _remove_file(os.path.join(self.path, name))
+            for own in self.path.glob(".tfenv-*"):
+                shutil.rmtree(own, ignore_errors=True)
+            remove_empty_folders(self.path)
+            (self.path / RECORD_FILE).unlink()
+        with suppress(OSError):
+            self.path.rmdir()
+        return record is not None
 
 
-def _remove_tree(folder: Path) -> None:
-    try:
-        shutil.rmtree(folder)
-    except PermissionError:
-        # Packages bring read-only folders, and Windows also refuses to delete read-only files.
-        for parent, _, files in os.walk(folder):
-            for path in [parent, *(os.path.join(parent, n) for n in files if os.name == "nt")]:
-                os.chmod(path, stat.S_IRWXU)
-        shutil.rmtree(folder)
+def require_usable_path(path: Path) -> None:
+    if os.pathsep in str(path):
+        message = f"An environment cannot be used in {path}: PATH cannot hold a {os.pathsep!r}."
+        hint = "Rename that folder, or build in another with TFENV_ENVS_DIR or --prefix."
+        raise BadInput("bad-path", message, [hint])
+
+
+def remove_empty_folders(root: Path) -> None:
+    """Below ``root``. Bytecode counts as nothing."""
+    for parent, folders, _ in os.walk(root, topdown=False):
+        for name in folders:
+            with suppress(OSError):
+                (shutil.rmtree if name == "__pycache__" else os.rmdir)(os.path.join(parent, name))
+
+
+def _remove_file(path: str) -> None:
+    with suppress(FileNotFoundError, NotADirectoryError):
+        try:
+            os.unlink(path)
+        except PermissionError:
+            # Packages bring read-only folders, and Windows also refuses to delete read-only files.
+            os.chmod(path if os.name == "nt" else os.path.dirname(path), stat.S_IRWXU)
+            os.unlink(path)

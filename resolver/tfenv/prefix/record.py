@@ -9,7 +9,12 @@ FORMAT = 1
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Record:
-    """Written before anything else, so that a half-built prefix is known as tfenv's too."""
+    """Written before anything else, so that a half-built prefix is known as tfenv's too.
+
+    ``packages`` has the versions that the build installed, and ``made`` a signature for each file
+    of the build that no package accounts for. ``deleting`` lists the files of a removal that has
+    begun. Older records have none of these, and no ``project_id``.
+    """
 
     format: int = FORMAT
     name: str
@@ -24,6 +29,10 @@ class Record:
     complete: bool = False
     verified_on: str | None = None
     report: dict[str, Any] | None = None
+    project_id: str | None = None
+    packages: dict[str, str] | None = None
+    made: dict[str, str] | None = None
+    deleting: list[str] | None = None
 
     @property
     def verdict(self) -> str | None:

@@ -168,7 +168,8 @@ class Plan:
             "project": import_report.to_json(self.changes) if import_report else None,
         }
         if self.is_provisional:
-            added = [text for text in self.pip if text not in self.own_pip]
+            own = self.own_pip
+            added = [text for text in self.pip if text not in own]
             unknown = dict.fromkeys(("tensorflow", "cuda", "cudnn"))
             content |= {**unknown, "pip": added, "newest_possible": content["tensorflow"]}
         return content

@@ -1,6 +1,5 @@
 """tfenv's own HTTP: with the user's certificates, proxies and passwords, and with retries."""
 
-import hashlib
 import logging
 import netrc
 import os
@@ -22,6 +21,7 @@ from socksio import SOCKSError
 from tfenv.base.credentials import user_and_password
 from tfenv.base.errors import BadInput, OperationFailed
 from tfenv.base.progress import Progress
+from tfenv.base.textfiles import file_sha256
 from tfenv.base.userfolders import home_folder
 from tfenv.sources.model import Connection
 
@@ -178,14 +178,6 @@ def _refusal(url: str, status: int) -> OperationFailed | None:
 
 def local_path(url: str) -> Path | None:
     return Path(url2pathname(urlsplit(url).path)) if url.startswith("file:") else None
-
-
-def file_sha256(path: Path) -> str:
-    digest = hashlib.sha256()
-    with path.open("rb") as file:
-        while block := file.read(1 << 20):
-            digest.update(block)
-    return digest.hexdigest()
 
 
 def _host(url: str) -> str:

@@ -30,7 +30,8 @@ class Workload(NamedTuple):
     @property
     def variables(self) -> dict[str, str]:
         hidden = {"CUDA_VISIBLE_DEVICES": "-1"} if self.on_cpu else {}
-        return {"TF_FORCE_GPU_ALLOW_GROWTH": "true", **hidden}
+        # On a node, a check that crashed would leave the build marked as in use.
+        return {"TF_FORCE_GPU_ALLOW_GROWTH": "true", "TFENV_NOT_A_JOB": "1", **hidden}
 
 
 @dataclass(slots=True, kw_only=True)
