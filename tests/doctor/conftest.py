@@ -1,9 +1,9 @@
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
+from tests.support.files import put
 from tests.support.registry import SITE
 
 
@@ -36,12 +36,6 @@ def tensorflow_files(cuda, init=""):
         "tensorflow/__init__.py": init,
         "tensorflow/python/platform/build_info.py": f"is_cuda_build = {cuda}\n",
     }
-
-
-def put(path, content=""):
-    Path(path).parent.mkdir(parents=True, exist_ok=True)
-    Path(path).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return Path(path)
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from packaging.version import Version
 
-from tests.doctor.conftest import put
+from tests.support.files import put
 from tests.support.needs import require
 from tfenv.base.progress import SILENT
 from tfenv.base.values import DriverVersion, Platform

@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-from tests.doctor.conftest import put, tensorflow_files
-from tests.support.files import snapshot
+from tests.doctor.conftest import tensorflow_files
+from tests.support.files import put, snapshot
 from tests.support.registry import SITE
 from tfenv.doctor.journal import Journal
 from tfenv.prefix.prefix import Prefix

@@ -6,7 +6,8 @@ import sys
 import pytest
 from uv import find_uv_bin
 
-from tests.support.files import imports
+from tests.support.files import imports, put
+from tests.support.registry import make_wheel
 
 
 @pytest.fixture
@@ -44,6 +45,16 @@ def test_the_wheels_install_with_their_hashes(export, registry, project, form, n
         imports(project / "env", each)
         for each in ("numpy_stub", "setuptools_stub", "_tfenv_startup")
     )
+
+
+def test_pip_reads_a_path_with_a_space(export, lock, registry, project):
+    file, content = make_wheel("mine", "1.0")
+    put(project / "my wheels" / file, content)
+    lock("--with", f"./my wheels/{file}")
+    export("requirements", "wheels.txt")
+    pip = [sys.executable, "-m", "pip", "install", "--dry-run", "--no-deps", "--ignore-installed"]
+    said = subprocess.check_output([*pip, "-i", registry.index_url, "-r", "wheels.txt"], text=True)
+    assert "mine-1.0" in said.splitlines()[-1]
 
 
 @pytest.mark.real

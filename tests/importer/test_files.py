@@ -299,3 +299,18 @@ def test_dependency_groups_include_each_other_up_to_a_limit(plan):
 
     assert added(plan(chain(40), "--extra", "g-0")) == ["tqdm==4"]
     assert "limit of 50 includes" in plan(chain(51), status=2)["message"]
+
+
+def test_an_include_that_is_written_as_an_address(plan):
+    conda = "dependencies:\n  - pip\n  - pip:\n    - -r file:more.txt\n"
+    assert (
+        plan({"environment.yml": conda, "more.txt": "tensorflow==2.4.1"})["tensorflow"] == "2.4.1"
+    )
+
+
+def test_alternatives_in_conda_s_and_poetry_s_versions(plan, project):
+    conda = {"environment.yml": "dependencies:\n  - python=3.8|3.9\n  - tensorflow\n"}
+    assert plan(conda)["python"] == "3.9"
+    (project / "environment.yml").unlink()
+    poetry = '[tool.poetry.dependencies]\ntensorflow = "~2.9"\nnumpy = "^1.21 || ^2"\n'
+    assert plan({"pyproject.toml": poetry})["tensorflow"].startswith("2.9.")

@@ -130,6 +130,15 @@ def test_other_outputs_of_nvidia_smi(inspect, text, driver, expected):
     assert (outcome.json["driver"], cards(outcome)) == (driver, expected)
 
 
+@pytest.mark.parametrize("separator", [", ", ",", ";", "\t", '","'])
+@pytest.mark.parametrize("header", ["name driver_version", "gpu_name Driver_Version", None])
+def test_csv_with_any_separator_and_header(inspect, separator, header):
+    rows = [*([header.split()] if header else []), ["Tesla T4", "535.104.05"]]
+    quote = '"' if '"' in separator else ""
+    outcome = inspect("".join(f"{quote}{separator.join(row)}{quote}\n" for row in rows))
+    assert (outcome.json["driver"], cards(outcome)) == ("535.104.05", [("7.5", None)])
+
+
 @pytest.mark.parametrize(
     ("text", "code"),
     [

@@ -1,6 +1,7 @@
 import codecs
 import os
 import subprocess
+from pathlib import Path
 
 import tomli
 
@@ -42,3 +43,14 @@ def imports(prefix, module):
         ).returncode
         == 0
     )
+
+
+def put(path, content=""):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Path(path).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return Path(path)
+
+
+def holders(folder, text):
+    """The files below a folder that hold the text, in their name or content."""
+    return [path for path, content in snapshot(folder).items() if text in f"{path}{content}"]

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from tfenv.base.errors import BadInput
+
 
 class CondaPackage(NamedTuple):
     name: str
@@ -44,6 +46,17 @@ def spec_name(spec: str) -> str:
 
 def address_of(location: str, root: Path) -> str:
     return location if "://" in location else (root / location).resolve().as_uri()
+
+
+def local_requirement(location: str, root: Path) -> str:
+    """For uv, which takes a # in a path for a fragment unless the package's name comes first."""
+    address, file = address_of(location, root), Path(location).name
+    if "%23" not in address:
+        return address
+    if file.endswith(".whl"):
+        return f"{file.partition('-')[0]} @ {address}"
+    message = f"uv cannot install {(root / location).resolve()}, since its path has a #."
+    raise BadInput("bad-path", message, ["Rename that folder, or build a wheel and give that."])
 
 
 def in_install_order(packages: Sequence[CondaPackage]) -> list[CondaPackage]:

@@ -107,7 +107,7 @@ def create_environment(
         sources = context.sources(context.request.spec)
         engines = context.engines(opened.sources(sources) if opened else sources)
         store = Store(context.project, context.request.name)
-        store.require_free_link()
+        store.pointer.require_free_link()
         current = _suitable_lock(context, engines, may_resolve, overwrite, any_machine)
         builder = Builder(current, engines, opened, progress)
         with store.exclusively(progress):

@@ -11,7 +11,7 @@ def remove_environment(context: Context, name: str, confirm: Callable[[str], Non
     """Deletes what tfenv built, unless ``confirm`` raises, and returns those folders."""
     project = context.project
     store = Store(project, project.choose(name))
-    store.require_free_link()
+    store.pointer.require_free_link()
     if not (store.has_leftovers() or store.builds()):
         if name not in project.names():
             raise project.unknown(name)

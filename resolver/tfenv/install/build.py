@@ -9,7 +9,7 @@ from pathlib import Path
 from packaging.version import Version
 
 from tfenv.base.errors import NoSolution
-from tfenv.base.packages import PipPackage, address_of
+from tfenv.base.packages import PipPackage, address_of, local_requirement
 from tfenv.base.processes import Children
 from tfenv.base.progress import OnlyTransfers, Progress
 from tfenv.base.requirements import TENSORFLOW_PACKAGES, package_name, second_tensorflow
@@ -31,7 +31,7 @@ from tfenv.lock.bundle import Bundle
 from tfenv.lock.generated_wheels import temporary_folder_of
 from tfenv.lock.locked import Locked
 from tfenv.machine.host import host_glibc
-from tfenv.prefix.contents import is_in_usual_place, signature, sort_files
+from tfenv.prefix.contents import Inventory, is_in_usual_place, signature, sort_files
 from tfenv.prefix.jobs import add_job_hook
 from tfenv.prefix.prefix import Prefix, require_usable_path
 from tfenv.prefix.record import Record
@@ -90,17 +90,15 @@ class Builder:
             project_id=project_id,
         )
         try:
-            prefix.write_record(record)
-            self._install(prefix)
-            if patched := patched_wheels(prefix):
+            inventory = self._install(prefix, record)
+            if patched := patched_wheels(inventory):
                 self._progress.remark(
                     f"The cache's {either(patched, 'and')} had been patched. Fetching again."
                 )
                 self._engines.uv.forget(patched)
                 prefix.delete()
-                prefix.write_record(record)
-                self._install(prefix)
-            self._finish(prefix, record)
+                inventory = self._install(prefix, record)
+            self._finish(prefix, record, inventory)
         except BaseException:
             prefix.delete()
             raise
@@ -112,11 +110,11 @@ class Builder:
         if record and (record.cpu_asked, prefix.ignored_gpus) != (cpu, ignored):
             prefix.update_record(cpu_asked=cpu, ignored_gpus=ignored, report=None)
 
-    def _finish(self, prefix: Prefix, record: Record) -> None:
+    def _finish(self, prefix: Prefix, record: Record, inventory: Inventory) -> None:
         _require_one_tensorflow(self._site(prefix))
-        copy_linked_files(prefix)
+        copy_linked_files(inventory)
         record = replace(record, complete=True, packages=installed_versions(prefix), made={})
-        found = sort_files(prefix.path, prefix.site_folders, record)
+        found = sort_files(inventory, record)
         # Elsewhere, a file may have been put there by the user meanwhile.
         unlisted = [name for name in found.added if is_in_usual_place(name)]
         names = [*unlisted, *found.edited, *found.missing]
@@ -128,7 +126,8 @@ class Builder:
         library = "Lib" if is_windows else f"lib/python{self._section.python}"
         return prefix.path / library / "site-packages"
 
-    def _install(self, prefix: Prefix) -> None:
+    def _install(self, prefix: Prefix, record: Record) -> Inventory:
+        prefix.write_record(record)
         site, children = self._site(prefix), Children()
         with ThreadPoolExecutor(1) as pool:
             # NVIDIA's wheels are most of the download, and need no Python to be unpacked.
@@ -142,6 +141,7 @@ class Builder:
             except BaseException:
                 children.stop()
                 raise
+        return Inventory.of(prefix.path, prefix.site_folders)
 
     def _install_libraries(self, site: Path) -> None:
         if not self._libraries:
@@ -188,7 +188,9 @@ class Builder:
 
     def _install_unhashed(self, python: Path) -> None:
         unhashed = [f"{p.name} @ {p.location}" for p in self._section.pip if not p.sha256]
-        unhashed += [f"-e {address_of(folder, self._root)}" for folder in self._section.editable]
+        unhashed += [
+            f"-e {local_requirement(folder, self._root)}" for folder in self._section.editable
+        ]
         if unhashed:
             self._progress.step("Installing from git and from folders")
             self._engines.uv.install_unhashed(unhashed, python)

@@ -68,7 +68,7 @@ class Installer(AbstractContextManager["Installer"]):
             own_files = portable(contents.added)
             link_files(own_files, old, prefix)
             self.left_behind = self._lost(old, contents, prefix) or None
-        is_linked = self._store.switch(prefix, chosen=self._chosen is not None)
+        is_linked = self._store.pointer.switch(prefix, chosen=self._chosen is not None)
         # Those in a folder that --prefix chose earlier stay there too.
         if (
             old

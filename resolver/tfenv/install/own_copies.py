@@ -6,51 +6,55 @@ disk. Every other file gets a copy of its own.
 
 import os
 import stat
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from heapq import nlargest
 from pathlib import Path
 
 from tfenv.base.requirements import package_name
-from tfenv.prefix.contents import files_in
-from tfenv.prefix.owners import Claim, claims_in
-from tfenv.prefix.prefix import Prefix
+from tfenv.prefix.contents import Inventory
+from tfenv.prefix.owners import Claim
+from tfenv.prefix.prefix import remove_file
 
 _LARGE = 256 << 10
+_STRETCH = 1000
+_BINARY = getattr(os, "O_BINARY", 0)
 _NEWEST_CHECKED = 5
 # Without a hash, a file counts as patched if it is this much later than its wheel's metadata.
 _UNPACKING_NS = 200_000_000
 
 
-def copy_linked_files(prefix: Prefix) -> None:
-    files = list(files_in(prefix.path))
+def copy_linked_files(inventory: Inventory) -> None:
+    # Windows gives no count of links in a listing.
+    linked = [
+        (f"{inventory.prefix}/{name}", status)
+        for name, status in inventory.files.items()
+        if status.st_nlink != 1 and stat.S_ISREG(status.st_mode)
+    ]
+    # Threads that work in one folder wait for each other, so each gets a stretch of the list.
+    stretches = [linked[start : start + _STRETCH] for start in range(0, len(linked), _STRETCH)]
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(_copy_each, stretches))
 
-    def copy_some(start: int) -> None:
-        for name, status in files[start::4]:
-            # Windows gives no count of links in a listing.
-            if status.st_nlink != 1 and stat.S_ISREG(status.st_mode):
-                _copy(os.path.join(prefix.path, name), status)
 
-    with ThreadPoolExecutor(4) as pool:
-        list(pool.map(copy_some, range(4)))
-
-
-def patched_wheels(prefix: Prefix) -> list[str]:
+def patched_wheels(inventory: Inventory) -> list[str]:
     """Wheels whose files were changed in the cache, through a link in some other environment.
 
     A patch comes after the unpacking, so only each wheel's newest files need to be read.
     """
-    claims, late = claims_in(prefix.path, prefix.site_folders), dict[Path, list[tuple[int, str]]]()
-    for name, status in files_in(prefix.path):
-        owners = claims.get(name, [])
+    prefix, files, claims = inventory
+    written: defaultdict[Path, list[tuple[int, str]]] = defaultdict(list)
+    for name, status in files.items():
         is_from_cache = "site-packages/" in name and ".dist-info/" not in name
-        if len(owners) == 1 and is_from_cache and owners[0].listing.name == "RECORD":
-            late.setdefault(owners[0].listing, []).append((status.st_mtime_ns, name))
-    patched = []
-    for listing, files in late.items():
+        if is_from_cache and len(owners := claims.get(name, [])) == 1:
+            written[owners[0].listing].append((status.st_mtime_ns, name))
+    patched = set()
+    for listing in (listing for listing in written if listing.name == "RECORD"):
         unpacked_at = listing.with_name("METADATA").stat().st_mtime_ns
-        for written_at, name in sorted(files)[-_NEWEST_CHECKED:]:
-            if _is_patched(prefix.path / name, claims[name][0], written_at - unpacked_at):
-                patched.append(package_name(listing.parent.name.partition("-")[0]))
-    return sorted(set(patched))
+        for written_at, name in nlargest(_NEWEST_CHECKED, written[listing]):
+            if _is_patched(prefix / name, claims[name][0], written_at - unpacked_at):
+                patched.add(package_name(listing.parent.name.partition("-")[0]))
+    return sorted(patched)
 
 
 def _is_patched(path: Path, claim: Claim, later_by: int) -> bool:
@@ -59,15 +63,28 @@ def _is_patched(path: Path, claim: Claim, later_by: int) -> bool:
     return not claim.has_hash_of(path) if claim.sha256 else later_by > _UNPACKING_NS
 
 
+def _copy_each(files: list[tuple[str, os.stat_result]]) -> None:
+    for path, status in files:
+        _copy(path, status)
+
+
 def _copy(path: str, status: os.stat_result) -> None:
-    with open(path, "rb", buffering=0) as file:
-        content = file.read(1024) if status.st_size >= _LARGE else b""
+    """With the system's plain calls, since file objects would double the time."""
+    source = os.open(path, os.O_RDONLY | _BINARY)
+    try:
+        content = os.read(source, 1024) if status.st_size >= _LARGE else b""
         if b"\0" in content or content.startswith(b"!<arch>"):
             return
-        content += file.readall()
-    os.unlink(path)
-    with open(path, "wb") as copy:
-        copy.write(content)
-    os.chmod(path, stat.S_IMODE(status.st_mode))
+        while len(content) < status.st_size and (more := os.read(source, status.st_size)):
+            content += more
+    finally:
+        os.close(source)
+    remove_file(path)
+    copy = os.open(path, os.O_WRONLY | os.O_CREAT | _BINARY, stat.S_IMODE(status.st_mode))
+    try:
+        while content:
+            content = content[os.write(copy, content) :]
+    finally:
+        os.close(copy)
     # Bytecode from the cache is valid only for a source with the same time.
     os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))

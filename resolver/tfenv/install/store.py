@@ -1,8 +1,6 @@
 """The store. Each build has a folder of its own, and .envs/NAME is a link to the current one."""
 
-import json
 import os
-import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -12,6 +10,7 @@ from tfenv.base.errors import BadInput
 from tfenv.base.progress import Progress
 from tfenv.base.textfiles import read_system_file, remove_partial_files, write_atomically
 from tfenv.base.userfolders import folder_from, require_writable
+from tfenv.install.pointer import Pointer
 from tfenv.install.set_aside import SetAside
 from tfenv.prefix.jobs import require_unused, running_job
 from tfenv.prefix.prefix import Prefix
@@ -27,8 +26,7 @@ class Store:
         self._root = project.root / ".envs"
         self.link = self._root / name
         self._state = self._root / ".store" / name
-        # Says what the link says, and whether --prefix chose it. It also serves without links.
-        self._pointer = self._state / "current"
+        self.pointer = Pointer(self.link, self._state)
         # The folder of --prefix while it is being changed.
         self._pending = self._state / "pending"
         self._builds = self._state
@@ -37,7 +35,7 @@ class Store:
             label = project.root.name[:20].replace(os.pathsep, "-")
             self._builds = moved / f"{label}-{digest:08x}" / name
             # A project that was renamed keeps its folder.
-            current, chosen = self._read_pointer()
+            current, chosen = self.pointer.read()
             if current and not chosen and current.path.is_relative_to(moved) and self.owns(current):
                 self._builds = current.path.parent
 
@@ -49,11 +47,11 @@ class Store:
 
     def current(self) -> Prefix | None:
         """The environment in use, by its real path."""
-        return self._read_pointer()[0]
+        return self.pointer.read()[0]
 
     def elsewhere(self) -> Prefix | None:
         """The environment in use, if --prefix put it outside the store."""
-        prefix, chosen = self._read_pointer()
+        prefix, chosen = self.pointer.read()
         return prefix if chosen else None
 
     def builds(self) -> list[Prefix]:
@@ -124,15 +122,10 @@ class Store:
             record = prefix.record
             if self.owns(prefix) and not (record and record.complete):
                 prefix.delete()
-        current = self.current()
-        for folder in (
-            self._root,
-            self._state.parent,
-            self._state,
-            *([current.path] if current else []),
-        ):
+        builds = [build.path for build in (*self.builds(), self.current()) if build]
+        for folder in (self._root, self._state.parent, self._state, *builds):
             remove_partial_files(folder)
-        self.link.with_name(f".{self.name}.new").unlink(missing_ok=True)
+        self.pointer.remove_unfinished_link()
 
     def delete(self, builds: list[Prefix], progress: Progress) -> list[Prefix]:
         """Deletes those from which nothing is running, and returns them."""
@@ -145,11 +138,6 @@ class Store:
                 if build.path.exists():
                     progress.remark(f"The files that you added or edited are still in {build}.")
         return deleted
-
-    def require_free_link(self) -> None:
-        if os.path.lexists(self.link) and not self._link_is_ours():
-            message = f"{self.link} is in the way, and tfenv did not make it."
-            raise BadInput("foreign-prefix", message, ["Move it, or choose another name."])
 
     def require_usable(self, chosen: Prefix, is_named: bool = False) -> None:
         """Raises unless the folder that --prefix names is empty or holds this environment.
@@ -174,36 +162,19 @@ class Store:
         hint = "Give --prefix a new or empty folder."
         raise BadInput("foreign-prefix", f"{path} {reason}, so it is left as it is.", [hint])
 
-    def switch(self, prefix: Prefix, chosen: bool) -> bool:
-        """Makes the prefix current. Returns False if the file system has no links."""
-        path, target = prefix.path, prefix.path
-        if path.parent == self._state.resolve():
-            path, target = Path(path.name), Path(".store", self.name, path.name)
-        had_link = self._link_is_ours()
-        # The link goes first: with a stale pointer it is still known by its target's record.
-        try:
-            _replace_link(self.link, target)
-        except OSError:
-            if had_link:
-                self.link.unlink(missing_ok=True)
-        pointer = {"prefix": str(path), "chosen": chosen}
-        write_atomically(self._pointer, json.dumps(pointer).encode())
-        return os.path.lexists(self.link)
-
     def remove(self, progress: Progress) -> list[Prefix]:
         """Deletes the link and every build, and returns the prefixes that went."""
         prefixes = self.builds()
         if elsewhere := self.elsewhere():
             # An interrupted removal may have left only the user's files there.
-            if elsewhere.record or self._link_is_ours():
+            if elsewhere.record or self.pointer.has_link():
                 self.require_usable(elsewhere)
             prefixes.append(elsewhere)
         for prefix in prefixes:
             require_unused(prefix.path)
-        if self._link_is_ours():
-            self.link.unlink()
+        self.pointer.remove_link()
         removed = self.delete(prefixes, progress)
-        self._pointer.unlink(missing_ok=True)
+        self.pointer.forget()
         for folder in (self._builds, self._state):
             with suppress(OSError):
                 folder.rmdir()
@@ -213,7 +184,7 @@ class Store:
         return self._state.is_dir()
 
     def _numbered(self) -> list[Prefix]:
-        current, chosen = self._read_pointer()
+        current, chosen = self.pointer.read()
         homes = {self._state, self._builds}
         if current and not chosen:
             homes.add(current.path.parent)
@@ -224,41 +195,3 @@ class Store:
     def _is_this_environment(self, prefix: Prefix) -> bool:
         """Also true for a folder with no record, of which nothing is ever deleted."""
         return self.owns(prefix) and (not prefix.record or prefix.record.name == self.name)
-
-    def _read_pointer(self) -> tuple[Prefix | None, bool]:
-        try:
-            pointer = json.loads(self._pointer.read_bytes())
-            return Prefix((self._state / pointer["prefix"]).resolve()), bool(pointer["chosen"])
-        except (OSError, ValueError, KeyError, TypeError):
-            return None, False
-
-    def _link_is_ours(self) -> bool:
-        try:
-            target = Path(os.readlink(self.link))
-        except OSError:
-            return False
-        linked = Prefix(self.link.resolve())
-        is_named = linked.record is not None and linked.record.name == self.name
-        in_store = target.parts[-3:-1] == (".store", self.name)
-        return is_named or in_store or linked == self.current()
-
-
-def _replace_link(link: Path, target: Path) -> None:
-    if sys.platform == "win32":
-        import _winapi
-
-        # A junction needs no special rights, but cannot be replaced in one step.
-        link.unlink(missing_ok=True)
-        try:
-            _winapi.CreateJunction(str(link.parent / target), str(link))
-            os.readlink(link)
-        except (OSError, ValueError) as error:
-            # Where there are no junctions, the attempt leaves an empty folder.
-            with suppress(OSError):
-                link.rmdir()
-            raise OSError("no junction") from error
-    else:
-        fresh = link.with_name(f".{link.name}.new")
-        fresh.unlink(missing_ok=True)
-        fresh.symlink_to(target)
-        fresh.replace(link)

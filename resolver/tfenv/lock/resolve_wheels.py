@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from packaging.requirements import Requirement
 
 from tfenv.base.errors import NoSolution
-from tfenv.base.packages import PipPackage, address_of
+from tfenv.base.packages import PipPackage, address_of, local_requirement
 from tfenv.base.requirements import CONDA, Dependency, is_folder, package_name, place_of, unpinned
 from tfenv.engines.uv import Uv
 from tfenv.engines.uv_resolver import Conflict, Surveyed, WheelQuery
@@ -204,4 +204,4 @@ class WheelResolver:
         return {**tested, **earlier} if same else {**earlier, **tested}
 
     def _absolute(self, text: str) -> str:
-        return address_of(text, self._root) if text.startswith(".") else text
+        return local_requirement(text, self._root) if text.startswith(".") else text

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tfenv.base.textfiles import MEBIBYTE, file_sha256
-from tfenv.prefix.owners import claims_in, is_edited
+from tfenv.prefix.owners import Claim, claims_in, is_edited
 from tfenv.prefix.record import Record
 
 # Installers and tfenv's hooks write these, and no package lists them.
@@ -18,7 +18,8 @@ _ALWAYS_BUILT = re.compile(
 )
 # For records that have no list of the files that the build made.
 _VENV_FILES = re.compile(
-    r"pyvenv\.cfg|\.gitignore|(bin|Scripts)/(python|pydoc|(de)?activate).*|.*/_virtualenv\.p\w+"
+    r"pyvenv\.cfg|\.gitignore|lib64|.*/_virtualenv\.p\w+"
+    r"|(bin|Scripts)/(python|pydoc|(de)?activate).*"
 )
 # An installer that was stopped leaves files here that no package lists yet.
 _USUAL_FOLDERS = re.compile(
@@ -36,8 +37,20 @@ class Contents(NamedTuple):
     missing: list[str]
 
 
-def sort_files(prefix: Path, sites: Sequence[Path], record: Record | None) -> Contents:
-    files, claims = dict(files_in(prefix)), claims_in(prefix, sites) if record else {}
+class Inventory(NamedTuple):
+    """The files that are in a prefix, and those that its packages list."""
+
+    prefix: Path
+    files: dict[str, os.stat_result]
+    claims: dict[str, list[Claim]]
+
+    @classmethod
+    def of(cls, prefix: Path, sites: Sequence[Path]) -> "Inventory":
+        return cls(prefix, dict(_files_in(prefix)), claims_in(prefix, sites))
+
+
+def sort_files(inventory: Inventory, record: Record | None) -> Contents:
+    prefix, files, claims = inventory
     made = record.made if record else None
     missing = claims.keys() - files.keys() - (made or {}).keys()
     contents = Contents([], [], [], sorted(name for name in missing if "__pycache__" not in name))
@@ -58,7 +71,7 @@ def sort_files(prefix: Path, sites: Sequence[Path], record: Record | None) -> Co
         if is_built or _ALWAYS_BUILT.fullmatch(name):
             contents.built.append(name)
         else:
-            (contents.edited if name in claims else contents.added).append(name)
+            (contents.edited if record and name in claims else contents.added).append(name)
     return contents
 
 
@@ -67,12 +80,12 @@ def is_in_usual_place(name: str) -> bool:
     return bool(_USUAL_FOLDERS.match(name) or _VENV_FILES.fullmatch(name))
 
 
-def files_in(prefix: Path) -> Iterator[tuple[str, os.stat_result]]:
+def _files_in(prefix: Path) -> Iterator[tuple[str, os.stat_result]]:
     """Every file and link, without bytecode and tfenv's own notes."""
     pending = [""] if prefix.is_dir() else []
     while pending:
         folder = pending.pop()
-        for entry in os.scandir(prefix / folder):
+        for entry in os.scandir(os.path.join(prefix, folder)):
             if entry.name == "__pycache__" or (not folder and entry.name.startswith(".tfenv")):
                 continue
             if entry.is_dir(follow_symlinks=False) and not _is_junction(entry):

@@ -124,9 +124,9 @@ class Prefix:
             self.write_record(replace(record, **changes))
 
     def contents(self) -> "Contents":
-        from tfenv.prefix.contents import sort_files
+        from tfenv.prefix.contents import Inventory, sort_files
 
-        return sort_files(self.path, self.site_folders, self.record)
+        return sort_files(Inventory.of(self.path, self.site_folders), self.record)
 
     def delete(self) -> bool:
         """Deletes what tfenv built here, if anything, and says whether there was any.
@@ -139,7 +139,7 @@ class Prefix:
             doomed = self.contents().built if record.deleting is None else record.deleting
             self.update_record(complete=False, deleting=doomed)
             for name in doomed:
-                _remove_file(os.path.join(self.path, name))
+                remove_file(os.path.join(self.path, name))
             for own in self.path.glob(".tfenv-*"):
                 shutil.rmtree(own, ignore_errors=True)
             remove_empty_folders(self.path)
@@ -164,7 +164,7 @@ def remove_empty_folders(root: Path) -> None:
                 (shutil.rmtree if name == "__pycache__" else os.rmdir)(os.path.join(parent, name))
 
 
-def _remove_file(path: str) -> None:
+def remove_file(path: str) -> None:
     with suppress(FileNotFoundError, NotADirectoryError):
         try:
             os.unlink(path)
