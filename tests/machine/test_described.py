@@ -131,7 +131,7 @@ def test_other_outputs_of_nvidia_smi(inspect, text, driver, expected):
 
 
 @pytest.mark.parametrize("separator", [", ", ",", ";", "\t", '","'])
-@pytest.mark.parametrize("header", ["name driver_version", "gpu_name Driver_Version", None])
+@pytest.mark.parametrize("header", ["name driver_version", "gpu_name DriverVersion", None])
 def test_csv_with_any_separator_and_header(inspect, separator, header):
     rows = [*([header.split()] if header else []), ["Tesla T4", "535.104.05"]]
     quote = '"' if '"' in separator else ""

@@ -16,16 +16,20 @@ count = 0
 
 
 def is_change(event, details):
-    if event == "open":
-        writes = details[2] & (os.O_WRONLY | os.O_RDWR)
-    elif event == "os.mkdir":
-        writes = not os.path.isdir(details[0])
-    else:
-        writes = event in CHANGES
-    if not writes or isinstance(details[0], int):
+    if event not in ("open", *CHANGES) or isinstance(details[0], int):
         return event == "subprocess.Popen"
-    path = os.path.abspath(os.fsdecode(details[0]))
-    return path.startswith(folder) and not path.startswith(f"{folder}/cache")
+    path = os.fsdecode(details[1] if event in ("os.link", "os.symlink") else details[0])
+    if event in ("os.remove", "os.rmdir") and details[1] != -1:
+        path = os.path.join(os.readlink(f"/proc/self/fd/{details[1]}"), path)
+    path = os.path.abspath(path)
+    if not path.startswith(folder) or path.startswith(f"{folder}/cache"):
+        return False
+    if event == "open":
+        return details[2] & (os.O_WRONLY | os.O_RDWR)
+    if event == "os.rmdir":
+        return os.path.isdir(path) and not os.listdir(path)
+    is_there = os.path.lexists(path)
+    return not is_there if event in ("os.mkdir", "os.link", "os.symlink") else is_there
 
 
 def stop(event, details):

@@ -43,7 +43,7 @@ def stops(tmp_path, request):
     return each
 
 
-def test_create_of_a_changed_request(stops, create, tfenv, registry, place, link):
+def test_create_of_a_changed_request(stops, create, tfenv, registry, place, link, tmp_path):
     versions = ["1.0", "2.0"]
     for version in versions:
         registry.add_wheel("extra", version)
@@ -59,6 +59,7 @@ def test_create_of_a_changed_request(stops, create, tfenv, registry, place, link
         assert create("--with", f"extra=={versions[0]}")["changed_by_hand"] is None, stop
         assert imports(link, f"extra_stub; assert extra_stub.VERSION == {versions[0]!r}"), stop
         assert (link / "results/model.h5").read_text() == "mine", stop
+        assert len(list(tmp_path.rglob("model.h5"))) <= 3, stop
         assert tfenv("lock", "--check").status == 0, stop
         versions.reverse()
 

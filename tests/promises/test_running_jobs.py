@@ -34,6 +34,7 @@ def running(*python):
 def test_it_outlasts_every_create_and_clean(create, tfenv, registry, link, way):
     create()
     first = link.resolve()
+    put(link / "results/model.h5")
     through_tfenv = [sys.executable, "-m", "tfenv", "run", "--", "python"]
     with running(*([link / "bin/python"] if way == "link" else through_tfenv)) as job:
         registry.add_wheel("numpy", "2.1.0")
@@ -43,7 +44,7 @@ def test_it_outlasts_every_create_and_clean(create, tfenv, registry, link, way):
         assert tfenv("remove", "default", "--json").json["error"]["code"] == "in-use"
         assert job.communicate("\n")[0].split() == ["2.0.0", "2.0.0"]
     tfenv("cache", "clean")
-    assert not first.exists()
+    assert (first.exists(), (link / "results/model.h5").exists()) == (False, True)
 
 
 def test_a_prefix_is_not_rebuilt_under_a_job_and_a_killed_job_holds_nothing(create, tmp_path):

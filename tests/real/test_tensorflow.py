@@ -11,6 +11,7 @@ import pytest
 
 from tests.support import standin
 from tests.support.needs import require
+from tfenv.prefix.prefix import Prefix
 from tfenv.probes import probe_path
 from tfenv.probes.driver import KERNEL
 from tfenv.verify.dataset import SYSTEM_COPIES
@@ -90,6 +91,11 @@ def test_under_the_stand_in_it_lists_the_gpu_beside_a_wrong_cuda_and_fails_at_ma
     )
     assert (status, report["verdict"]) == (1, "failed")
     assert list(statuses(report).values()) == ["passed"] * 6 + ["failed"] + ["skipped"] * 5
+
+
+def test_using_it_is_no_change_by_hand(built):
+    contents = Prefix(Path(built[1]["prefix"]).resolve()).contents()
+    assert (contents.added, contents.edited, contents.missing) == ([], [], [])
 
 
 def test_without_the_start_up_wheel_verify_finds_what_is_missing(built):

@@ -12,6 +12,7 @@ from tfenv.base.textfiles import read_system_file, remove_partial_files, write_a
 from tfenv.base.userfolders import folder_from, require_writable
 from tfenv.install.pointer import Pointer
 from tfenv.install.set_aside import SetAside
+from tfenv.install.user_files import portable, unlink_copies
 from tfenv.prefix.jobs import require_unused, running_job
 from tfenv.prefix.prefix import Prefix
 from tfenv.request.project import Project
@@ -133,7 +134,11 @@ class Store:
         for build in builds:
             if job := running_job(build.path):
                 progress.remark(f"Keeping {build}, since {job} is running from it.")
-            elif build.delete():
+                continue
+            # The user's files may have been passed on while a job still held this build.
+            if (current := self.current()) and current != build:
+                unlink_copies(portable(build.contents().added), build, current)
+            if build.delete():
                 deleted.append(build)
                 if build.path.exists():
                     progress.remark(f"The files that you added or edited are still in {build}.")

@@ -17,8 +17,14 @@ _TABLE_ROW = re.compile(
 )
 _MEMORY = re.compile(r"[0-9]+ ?MiB ?/ ?([0-9]{1,7}) ?MiB")
 _LIST_ROW = re.compile(r"\bGPU [0-9]+: (.+?)(?: \(UUID|$)")
-_COLUMNS = {name: name for name in ("name", "driver_version", "compute_cap", "memory.total")}
-_COLUMNS["gpu_name"] = "name"
+# By a header's letters alone.
+_COLUMNS = {
+    "name": "name",
+    "gpuname": "name",
+    "driverversion": "driver_version",
+    "computecap": "compute_cap",
+    "memorytotal": "memory.total",
+}
 _CELL_FORMS = {
     "name": r"(NVIDIA|GeForce|Tesla|Quadro|TITAN|GRID|[AH][0-9]00)[ -][\w .()-]{1,60}",
     "driver_version": r"[3-9][0-9]{2}(\.[0-9]{2,3}){1,2}",
@@ -95,7 +101,7 @@ def _csv_rows(lines: list[str]) -> list[dict[str, str]]:
     """With commas, or with what a spreadsheet puts in their place."""
     rows = [[cell.strip(" \"'") for cell in re.split("[,;\uff0c]", line)] for line in lines]
     for number, row in enumerate(rows):
-        header = [_COLUMNS.get(re.sub(r" ?\[.*", "", cell.lower()), "") for cell in row]
+        header = [_COLUMNS.get(re.sub(r"\[.*|[^a-z]", "", cell.lower()), "") for cell in row]
         if "name" in header:
             body = (
                 cells for cells in rows[number + 1 :] if len(cells) == len(header) and cells != row
