@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tfenv.base.textfiles import MEBIBYTE, file_sha256
-from tfenv.prefix.owners import Claim, claims_in, is_edited
+from tfenv.prefix.owners import Claim, FileState, claims_in, is_edited
 from tfenv.prefix.record import Record
 
 # Installers and tfenv's hooks write these, and no package lists them.
@@ -41,7 +41,7 @@ class Inventory(NamedTuple):
     """The files that are in a prefix, and those that its packages list."""
 
     prefix: Path
-    files: dict[str, os.stat_result]
+    files: dict[str, FileState]
     claims: dict[str, list[Claim]]
 
     @classmethod
@@ -62,7 +62,7 @@ def sort_files(inventory: Inventory, record: Record | None) -> Contents:
         elif made and name in made:
             is_built = made[name] == signature(prefix / name)
         elif name in claims:
-            is_built = stat.S_ISLNK(status.st_mode) or not is_edited(
+            is_built = stat.S_ISLNK(status.mode) or not is_edited(
                 prefix, name, status, claims[name]
             )
         else:
@@ -80,7 +80,7 @@ def is_in_usual_place(name: str) -> bool:
     return bool(_USUAL_FOLDERS.match(name) or _VENV_FILES.fullmatch(name))
 
 
-def _files_in(prefix: Path) -> Iterator[tuple[str, os.stat_result]]:
+def _files_in(prefix: Path) -> Iterator[tuple[str, FileState]]:
     """Every file and link, without bytecode and tfenv's own notes."""
     pending = [""] if prefix.is_dir() else []
     while pending:
@@ -91,7 +91,9 @@ def _files_in(prefix: Path) -> Iterator[tuple[str, os.stat_result]]:
             if entry.is_dir(follow_symlinks=False) and not _is_junction(entry):
                 pending.append(f"{folder}{entry.name}/")
             else:
-                yield folder + entry.name, entry.stat(follow_symlinks=False)
+                found = entry.stat(follow_symlinks=False)
+                state = FileState(found.st_size, found.st_mtime_ns, found.st_mode, found.st_nlink)
+                yield folder + entry.name, state
 
 
 def signature(path: Path) -> str:
@@ -108,9 +110,7 @@ def _is_junction(entry: "os.DirEntry[str]") -> bool:
     return os.name == "nt" and bool(getattr(entry.stat(follow_symlinks=False), "st_reparse_tag", 0))
 
 
-def _is_alias(
-    path: Path, prefix: Path, record: Record, files: Mapping[str, os.stat_result]
-) -> bool:
+def _is_alias(path: Path, prefix: Path, record: Record, files: Mapping[str, FileState]) -> bool:
     """Whether it is a further name for a library, such as the start-up hook makes."""
     if not re.search(r"\.(so[.0-9]*|dll|bc)$", path.name):
         return False
@@ -118,5 +118,5 @@ def _is_alias(
         target = Path(os.path.normpath(path.parent / os.readlink(path)))
         return any(map(target.is_relative_to, (str(prefix), record.prefix, "/usr/lib/wsl")))
     size = path.stat().st_size
-    alike = [prefix / name for name, status in files.items() if status.st_size == size]
+    alike = [prefix / name for name, status in files.items() if status.size == size]
     return any(other != path and other.exists() and other.samefile(path) for other in alike)

@@ -13,6 +13,15 @@ from typing import NamedTuple
 from tfenv.base.textfiles import file_sha256, read_system_file
 
 
+class FileState(NamedTuple):
+    """The little that is needed of os.stat, since an environment has tens of thousands of files."""
+
+    size: int
+    written_at: int
+    mode: int
+    links: int
+
+
 class Claim(NamedTuple):
     """What a package's ``listing`` says of a file. ``sha256`` is as written there, or empty."""
 
@@ -46,10 +55,10 @@ def claims_in(prefix: Path, sites: Sequence[Path]) -> dict[str, list[Claim]]:
     return claims
 
 
-def is_edited(prefix: Path, name: str, status: os.stat_result, claims: Sequence[Claim]) -> bool:
+def is_edited(prefix: Path, name: str, status: FileState, claims: Sequence[Claim]) -> bool:
     """Only a file with a later time or another size is read."""
     for claim in claims:
-        if status.st_mtime_ns <= claim.listed_at and claim.size in (None, status.st_size):
+        if status.written_at <= claim.listed_at and claim.size in (None, status.size):
             return False
     return not any(claim.sha256 and claim.has_hash_of(prefix / name) for claim in claims)
 
