@@ -47,6 +47,25 @@ def test_an_untouched_environment_goes_without_a_trace(engine, create, tfenv, li
     assert (tfenv("remove", "default").status, folder.exists()) == (0, False)
 
 
+def test_what_an_installer_leaves_behind_is_not_taken_for_the_user_s(
+    create, registry, tmp_path, place
+):
+    # rattler tries out links with such files, and conda's scripts leave the other.
+    stray = ("symtest_76bb997c-9e7d-47ad-bfb9-5483711b79b1", ".messages.txt")
+
+    def litter_and_fail(handler):
+        if handler.path.endswith(".tar.bz2"):
+            for record in tmp_path.rglob(".tfenv.json"):
+                for name in stray if place else (*stray, "unheard-of"):
+                    littered.append(put(record.with_name(name)))
+            handler.send_error(404)
+        return handler.path.endswith(".tar.bz2")
+
+    registry.misbehave, littered = litter_and_fail, []
+    create(*place, status=3)
+    assert littered and not any(path.parent.exists() for path in littered)
+
+
 def test_so_does_a_virtual_environment(create, tfenv, registry, link):
     registry.add_wheel("pip", "25.0")
     create("--venv")

@@ -72,7 +72,7 @@ class Builder:
             return [change for change in changes if package_name(change.name) not in moved]
         return changes
 
-    def build(self, prefix: Prefix, project_id: str) -> None:
+    def build(self, prefix: Prefix, project_id: str, in_store: bool) -> None:
         """Builds the environment, and leaves nothing there if that fails."""
         section, request = self._section, self._request
         require_usable_path(prefix.path)
@@ -88,6 +88,7 @@ class Builder:
             python=section.python,
             accelerator=section.accelerator,
             project_id=project_id,
+            in_store=in_store,
         )
         try:
             inventory = self._install(prefix, record)
@@ -116,7 +117,7 @@ class Builder:
         record = replace(record, complete=True, packages=installed_versions(prefix), made={})
         found = sort_files(inventory, record)
         # Elsewhere, a file may have been put there by the user meanwhile.
-        unlisted = [name for name in found.added if is_in_usual_place(name)]
+        unlisted = [name for name in found.added if record.in_store or is_in_usual_place(name)]
         names = [*unlisted, *found.edited, *found.missing]
         prefix.write_record(replace(record, made={n: signature(prefix.path / n) for n in names}))
         self.prepare(prefix)

@@ -51,7 +51,7 @@ class Installer(AbstractContextManager["Installer"]):
             self._store.note_pending(self._chosen)
             SetAside(self._chosen).make_room()
         prefix = self._chosen or self._store.new_build()
-        self._builder.build(prefix, self._store.project_id())
+        self._builder.build(prefix, self._store.project_id(), in_store=not self._chosen)
         self.has_built = True
         return prefix
 

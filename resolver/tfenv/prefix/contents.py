@@ -14,7 +14,7 @@ from tfenv.prefix.record import Record
 # Installers and tfenv's hooks write these, and no package lists them.
 _ALWAYS_BUILT = re.compile(
     r"conda-meta/history|(.*/)?(\.lock|CACHEDIR\.TAG|_tfenv_job\.py|00_tfenv_job\.pth)"
-    r"|(.*/)?\.[^/]+\.[0-9]+\.partial"
+    r"|(.*/)?\.[^/]+\.[0-9]+\.partial|\.messages\.txt|\.condatmp|[a-z]+test_[0-9a-f-]{36}"
 )
 # For records that have no list of the files that the build made.
 _VENV_FILES = re.compile(
@@ -24,7 +24,7 @@ _VENV_FILES = re.compile(
 # An installer that was stopped leaves files here that no package lists yet.
 _USUAL_FOLDERS = re.compile(
     r"(s?bin|lib(64|exec|s)?|Lib(rary)?|Scripts|DLLs|Tools|include|share|ssl|man|conda-meta"
-    r"|compiler_compat|nvvm|targets|\w+-conda\w*-[\w-]+)/"
+    r"|compiler_compat|nvvm|targets|\w+-conda\w*-[\w-]+)/|[^/]+\.(dll|pdb)$|pythonw?\.exe$"
 )
 
 
@@ -58,7 +58,7 @@ def sort_files(inventory: Inventory, record: Record | None) -> Contents:
         if not record:
             is_built = False
         elif not record.complete:
-            is_built = name in claims or is_in_usual_place(name)
+            is_built = record.in_store or name in claims or is_in_usual_place(name)
         elif made and name in made:
             is_built = made[name] == signature(prefix / name)
         elif name in claims:

@@ -13,7 +13,8 @@ class Record:
 
     ``packages`` has the versions that the build installed, and ``made`` a signature for each file
     of the build that no package accounts for. ``deleting`` lists the files of a removal that has
-    begun. Older records have none of these, and no ``project_id``.
+    begun. A build ``in_store`` has a path that nobody is given until it is complete, so up to then
+    every file there is the build's. Older records have none of these, and no ``project_id``.
     """
 
     format: int = FORMAT
@@ -30,6 +31,7 @@ class Record:
     verified_on: str | None = None
     report: dict[str, Any] | None = None
     project_id: str | None = None
+    in_store: bool = False
     packages: dict[str, str] | None = None
     made: dict[str, str] | None = None
     deleting: list[str] | None = None
