@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from tfenv.base.values import Platform
-from tfenv.importer.knowledge import load_knowledge
 from tfenv.lock.lockfile import read_lock
 from tfenv.matrix.load import shipped_matrix
 from tfenv.matrix.model import Release
@@ -32,8 +31,7 @@ def companions_of(release: Release) -> list[str]:
 
 
 def try_line(release: Release, folder: Path) -> dict[str, Any]:
-    """``missing`` are the signs of age that this line does not have."""
-    names, signs = companions_of(release), load_knowledge(shipped_matrix().folder).signs
+    names = companions_of(release)
     command = [sys.executable, "-m", "tfenv", "create", "--cpu", "--no-verify", "--json"]
     command += ["--tf", str(release.version), *(f"--with={name}" for name in names)]
     created = _answer(command, folder)
@@ -41,13 +39,11 @@ def try_line(release: Release, folder: Path) -> dict[str, Any]:
         return {"faults": {"create": created["error"]["message"]}}
     section = read_lock(folder / "envs/default/tfenv.lock").sections[Platform.LINUX]
     uses = [created["python"], str(Path(__file__).with_name("uses.py"))]
-    faults = _answer([*uses, "companions", *names], folder)
-    found = _answer([*uses, "names", *(path for path in signs if path[0] != "%")], folder)
+    faults = _answer([*uses, *names], folder)
     return {
         "python": section.python,
         "versions": {p.name: p.version for p in section.pip if p.name in names},
         "faults": {name: fault for name, fault in faults.items() if fault},
-        "missing": " ".join(path for path, is_there in found.items() if not is_there),
     }
 
 

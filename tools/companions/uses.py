@@ -78,19 +78,5 @@ def fault_of(package: str) -> Optional[str]:
     return None
 
 
-def exists(path: str) -> bool:
-    parts = path.split(".")
-    for length in range(len(parts), 0, -1):
-        try:
-            found = importlib.import_module(".".join(parts[:length]))
-            for name in parts[length:]:
-                found = getattr(found, name)
-        except Exception:
-            continue
-        return True
-    return False
-
-
 if __name__ == "__main__":
-    ask = fault_of if sys.argv[1] == "companions" else exists
-    print("\n" + json.dumps({word: ask(word) for word in sys.argv[2:]}))
+    print("\n" + json.dumps({word: fault_of(word) for word in sys.argv[1:]}))

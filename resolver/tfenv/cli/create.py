@@ -10,6 +10,7 @@ from tfenv.cli.flags import AS_JSON, OVERWRITE, PLANNING, YES, command, flag
 from tfenv.cli.lock import file_lines, headline
 from tfenv.cli.output import command_field, field, show, styled, wrap
 from tfenv.cli.progress import shown_progress
+from tfenv.cli.project_text import project_check_lines
 from tfenv.cli.verify import REQUIRE_GPU, TIMEOUT, report_lines
 from tfenv.commands.create import Created, create_environment
 from tfenv.commands.hand_changes import MOST_FILES_NAMED, adopt_command, restore_command
@@ -78,7 +79,9 @@ def _created_lines(created: Created) -> Iterator[str]:
         return
     state = "Built" if created.built else "Up to date:"
     state = "Changed by hand since it was built:" if created.changes else state
-    yield styled(f"{state} {headline(locked, created.section)}", "bold")
+    check = created.project_check
+    but = ", but it lacks names that the project uses" if check and check.in_main_code else ""
+    yield styled(f"{state} {headline(locked, created.section)}{but}", "bold")
     if not report:
         yield from field("Verdict", f"not verified; run `tfenv verify {name}`")
     elif report.earlier:
@@ -90,6 +93,7 @@ def _created_lines(created: Created) -> Iterator[str]:
         notes = [each for each in locked.plan.warnings if each.level == "note"]
         yield from field("Note", *(note.message for note in notes if note.code in _SHOWN_NOTES))
     yield from file_lines(locked)
+    yield from project_check_lines(check) if check else ()
     yield from _hand_change_lines(created)
     if kernel := created.kernel:
         works = "is registered, and ran a cell"

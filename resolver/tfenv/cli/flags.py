@@ -41,13 +41,15 @@ _SHARED = {
         "with_packages": ("REQUIREMENT", "Add a package, or conda:NAME. Repeatable."),
         "without": ("NAME", "Take an added package out again."),
         "keras": ("2|3|any", "Which Keras tf.keras is."),
+        "custom_ops": ("", "Add nvcc and a C++ compiler, for custom CUDA operations."),
         "cpu": ("", "Choose the CPU build, even with a GPU."),
         "venv": ("", "A virtual environment, with no conda."),
     },
     "An existing project": {
         "from_paths": ("PATH", "A project, one of its files, or an environment. Repeatable."),
         "extras": ("NAME", "An extra or group of that project."),
-        "loosen": ("", "Let the project's pins move where they conflict."),
+        "loosen": ("", "Let any of the project's pins move for a newer release, or none at all."),
+        "age": ("DATE|none", "Prefer the packages of that day. --from works it out."),
         "as_of": ("DATE|git|none", "Take nothing that was published later."),
     },
     "Another machine": {
@@ -117,7 +119,8 @@ def _parameter(name: str, is_hidden: bool) -> Parameter:
     kind: Any = str if value else bool
     if name in REPEATABLE:
         kind = list[int] if name == "ignore_gpus" else list[str]
-    names = f"{FLAGS[name]} {value}" if value else f"--{name}/--no-{name}"
+    switch = name.replace("_", "-")
+    names = f"{FLAGS[name]} {value}" if value else f"--{switch}/--no-{switch}"
     names = names.replace("-c ", "--channel -c ")
     default = flag(names, "" if is_hidden else text, None, group)
     return Parameter(name, _KIND, default=default, annotation=kind | None)

@@ -55,8 +55,8 @@ def file_lines(locked: Locked) -> Iterator[str]:
     """What has changed, and which files to commit."""
     folder = f"envs/{locked.request.name}/"
     if locked.plan:
-        if locked.request.import_report:
-            yield from import_report_lines(locked.request.import_report, locked.plan.changes)
+        if import_report := locked.request.import_report:
+            yield from import_report_lines(import_report, locked.plan.changes, locked.plan.gaps)
         warnings = (w for section in locked.lock.sections.values() for w in section.warnings)
         yield from field("Moved", *(w["message"] for w in warnings if w["code"] == "moved"))
     has_several = len({move.platform for move in locked.moves}) > 1

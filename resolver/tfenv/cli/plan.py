@@ -51,7 +51,7 @@ def _plan_lines(plan: Plan, sources: list[str], context: Context) -> Iterator[st
     for other in plan.others:
         yield from ("", *_platform_lines(other, context))
     if import_report := plan.request.import_report:
-        yield from import_report_lines(import_report, plan.changes)
+        yield from import_report_lines(import_report, plan.changes, plan.gaps)
     yield from (*field("Sources", *sources), "")
     builds_here = any(target.platform is host_platform().subdir for target in plan.targets)
     yield command_field("Next", context.options.command("create" if builds_here else "lock"))
@@ -113,6 +113,8 @@ def _packages(plan: Plan) -> Iterator[str]:
         yield "in a virtual environment of this machine's Python"
     if plan.request.spec.as_of:
         yield f"as of {plan.request.spec.as_of}"
+    if plan.age and not plan.is_provisional:
+        yield f"as of {plan.age}, where they can be"
     if (caps := plan.limits("cap")) and not plan.is_provisional:
         yield f"kept to {either(caps, 'and')}"
 

@@ -11,6 +11,7 @@ from typing import Any
 from tfenv.base.errors import BadInput, Hint, NoSolution
 from tfenv.base.progress import SILENT, Progress
 from tfenv.base.values import VERIFY_TIMEOUT
+from tfenv.commands.build_search import BuildSearch
 from tfenv.commands.context import Context
 from tfenv.commands.edits import EditGuard, keeping_edits
 from tfenv.commands.hand_changes import changed_by_hand
@@ -31,6 +32,7 @@ from tfenv.machine.host import host_platform
 from tfenv.prefix.prefix import Prefix
 from tfenv.request.options import Options
 from tfenv.request.project import LOCK_FILE, SPEC_FILE, Project, check_name
+from tfenv.verify.project_check import ProjectCheck
 from tfenv.verify.report import Report, earlier_report
 
 
@@ -39,6 +41,7 @@ class Created:
     """``switched`` is False where a failing build was not put in place of one that passed.
 
     ``changes`` were made by hand, and are still there. ``left_behind`` are in the replaced build.
+    ``project_check`` tells whether the build has the names that the code under --from uses.
     """
 
     locked: Locked
@@ -50,6 +53,7 @@ class Created:
     kernel: Kernel | None = None
     changes: LocalChanges | None = None
     left_behind: LocalChanges | None = None
+    project_check: ProjectCheck | None = None
 
     @property
     def section(self) -> Section:
@@ -73,6 +77,7 @@ class Created:
             "kernel": self.kernel._asdict() if self.kernel else None,
             "changed_by_hand": self.changes.to_json() if self.changes else None,
             "left_behind": self.left_behind.to_json() if self.left_behind else None,
+            "project_check": self.project_check.to_json() if self.project_check else None,
         }
 
 
@@ -109,12 +114,21 @@ def create_environment(
         store = Store(context.project, context.request.name)
         store.pointer.require_free_link()
         current = _suitable_lock(context, engines, may_resolve, overwrite, any_machine)
-        builder = Builder(current, engines, opened, progress)
         with store.exclusively(progress):
             guard.check()
             chosen = _chosen_prefix(store, engines, prefix, conda_name)
-            with Installer(store, builder, chosen, progress) as installer:
-                build = installer.provide(rebuild)
+
+            def installer_for(each: Locked) -> Installer:
+                return Installer(store, Builder(each, engines, opened, progress), chosen, progress)
+
+            def lock_again() -> Locked:
+                return _suitable_lock(context, engines, may_resolve, overwrite, any_machine)
+
+            search = BuildSearch(
+                context, installer_for, lock_again if may_resolve else None, engines.uv
+            )
+            with search.best_build(current, rebuild, checks=verify) as found:
+                current, installer, build, project_check = found
                 if locked and installer.changes:
                     raise changed_by_hand(installer.changes, context.request)
                 report = _verified(build, context, timeout, installer.changes) if verify else None
@@ -135,6 +149,7 @@ def create_environment(
             kernel=_kernel(context, path, report, timeout) if kernel and switches else None,
             changes=installer.changes,
             left_behind=installer.left_behind,
+            project_check=project_check,
         )
 
     with _using_bundle(context, bundle) as opened:

@@ -52,7 +52,9 @@ def lock_if_needed(
     request, previous = context.request, context.read_lock(replacing=upgrade and overwrite)
     if previous and not upgrade and not why_outdated(previous, request, context.folder):
         return reuse_lock(previous, request, context.folder, overwrite)
-    has_new_date = context.saved and context.saved.spec.as_of != request.spec.as_of
+    before = context.saved.spec if context.saved else request.spec
+    has_new_date = before.as_of != request.spec.as_of or context.options.age is not None
+    has_new_date |= context.options.as_of is not None and before.age != request.spec.age
     kept = None if upgrade or has_new_date else previous
     plan = make_plan(context, kept)
     try:

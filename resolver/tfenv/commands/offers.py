@@ -160,7 +160,7 @@ def _other_releases(miss: Evaluation, target: Target, options: Options) -> Itera
     if own.as_of:
         own, options = replace(own, as_of=None), replace(options, as_of="none")
     for python in dict.fromkeys([own.python, None]):
-        spec = replace(own, tensorflow=None, python=python)
+        spec = replace(own, tensorflow=None, preferred_tensorflow=None, python=python)
         working = [each for each in evaluate_allowed(target._replace(spec=spec)) if each.works]
         safe = [each for each in working if each.is_safe]
         usable = [each.release for each in safe or working]

@@ -33,7 +33,7 @@ class Engines:
         self._programs = find_conda_programs()
         self.sources = sources
         self.channels = Channels(sources, self._programs, progress)
-        self.uv = Uv(sources, self._python_for)
+        self.uv = Uv(sources, self.python_for)
         self._progress = progress
         self.rattler = Rattler(sources, self.channels)
         if self._name in _OLDEST and (obstacle := self._obstacle(self._name)):
@@ -69,7 +69,7 @@ class Engines:
                 return (folder / name).resolve()
         return home_folder() / ".conda" / "envs" / name
 
-    def _python_for(self, line: Version) -> Path:
+    def python_for(self, line: Version) -> Path:
         """This machine's own, or else conda-forge's, which is kept in the cache."""
         if own := self.uv.installed_pythons().get(line):
             return own

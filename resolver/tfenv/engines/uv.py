@@ -44,12 +44,24 @@ class Uv(UvResolver):
             finished = self._run(arguments, folder, progress_reader(packages, progress))
         require_success("Installing the wheels", finished)
 
-    def install_unhashed(self, requirements: Sequence[str], python: Path) -> None:
-        """For git commits and editable folders, which have no file to hash, and for repairs."""
+    def install_unhashed(
+        self, requirements: Sequence[str], python: Path, programs: Sequence[str] = ()
+    ) -> None:
+        """For git commits and editable folders, which have no file to hash, and for repairs.
+
+        A build finds compilers in the ``programs`` folders first.
+        """
         arguments = ["pip", "install", "--no-deps", "-r", "wanted.txt", "--python", str(python)]
         with self._folder({"wanted.txt": "\n".join(requirements)}) as folder:
-            finished = self._run([*arguments, *BUILD_LIMITS], folder)
+            finished = self._run([*arguments, *BUILD_LIMITS], folder, programs=programs)
             require_success("Installing the packages", finished)
+
+    def unpack(self, requirement: str, python: Path, target: Path) -> None:
+        """Installs one package, without its dependencies, into a folder of its own."""
+        arguments = ["pip", "install", "--no-deps", requirement, "--python", str(python)]
+        with self._folder({}) as folder:
+            finished = self._run([*arguments, "--target", str(target), *BUILD_LIMITS], folder)
+        require_success(f"Fetching {requirement}", finished)
 
     def uninstall(self, names: Sequence[str], python: Path) -> None:
         command = [find_uv_bin(), "pip", "uninstall", "--python", str(python), *names]

@@ -4,7 +4,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -17,6 +17,7 @@ from tfenv.base.processes import Finished, follow_program, run_program
 from tfenv.base.values import line_of
 from tfenv.engines.failures import engine_failure
 from tfenv.engines.wheel_target import WheelTarget
+from tfenv.matrix.load import shipped_matrix
 from tfenv.sources.model import Sources
 from tfenv.sources.network import Web
 from tfenv.sources.settings import engine_environment
@@ -76,12 +77,17 @@ class UvProgram:
             yield Path(folder)
 
     def _run(
-        self, arguments: list[str], folder: Path, report: Callable[[str], bool] | None = None
+        self,
+        arguments: list[str],
+        folder: Path,
+        report: Callable[[str], bool] | None = None,
+        programs: Sequence[str] = (),
     ) -> Finished:
         pip = self._sources.pip
         command = [find_uv_bin(), *arguments, *(["--no-index"] if pip.no_index else [])]
         command += ["--offline"] if self._sources.offline else []
         consume, env = report or (lambda _: False), self._environment()
+        env["PATH"] = os.pathsep.join([*programs, env.get("PATH", os.defpath)])
         run = partial(follow_program, command, consume, env=env, cwd=folder, terminal=bool(report))
         finished = run()
         if finished.status and "Failed to build" in finished.errors and BUILD_LIMITS[0] in command:
@@ -129,6 +135,7 @@ class UvProgram:
         }
         fixed = {"UV_PYTHON_DOWNLOADS": "never", "TERM": "xterm", "UV_NO_WRAP": "1"}
         fixed |= {"UV_CACHE_DIR": str(self.cache), "UV_NO_CONFIG": "1"}
+        fixed["UV_CONFIG_FILE"] = str(shipped_matrix().folder / "metadata.toml")
         return {**defaults, **env, **{name: v for name, v in lists.items() if v}, **fixed}
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,6 +21,7 @@ from tfenv.base.progress import SILENT
 from tfenv.base.textfiles import file_sha256
 from tfenv.base.values import line_of
 from tfenv.engines.failures import require_success, telling_lines
+from tfenv.engines.listings import Listings
 from tfenv.engines.uv_program import BUILD_LIMITS, UvProgram, target_options
 from tfenv.engines.wheel_target import WheelTarget
 from tfenv.sources.index import file_name
@@ -66,6 +68,7 @@ class UvResolver(UvProgram):
         super().__init__(sources)
         self._python_for = python_for
         self._builders: dict[Version, Path] = {}
+        self.listings = Listings(self.web, cache(self.index_url))
 
     def resolve(self, query: WheelQuery) -> list[PipPackage]:
         """One file for each package: the one that suits the target best."""

@@ -1,161 +1,244 @@
-"""Looking through a project's code for what tells its age.
+"""What a project's code takes from other packages, and how much each file counts."""
 
-It is matched as text, since much of it is Python 2 or has a notebook's magics, and would not parse.
-"""
-
-import json
-import os
+import builtins
 import re
-from collections import deque
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from tfenv.base.textfiles import MEBIBYTE, decode
-from tfenv.importer.knowledge import Knowledge
-from tfenv.importer.model import ApiUse, Reading
+from tfenv.base.textfiles import MEBIBYTE
+from tfenv.importer.code_knowledge import CodeKnowledge, Sign
+from tfenv.importer.model import Lookup, Reading
+from tfenv.importer.source import Source
+from tfenv.importer.tree import TOO_LARGE, Tree, find_files, lies_aside
+from tfenv.importer.uses import (
+    Import,
+    Mention,
+    bare_calls,
+    imports_of,
+    keywords_at,
+    mentions_of,
+    sure_aliases,
+)
+from tfenv.matrix.names import CALLED, covered_modules, name_table
 
-MOST_NAMES = 200_000
-MOST_MATCHED_BYTES = 12 * MEBIBYTE
-_LARGEST = {".py": MEBIBYTE, ".ipynb": 32 * MEBIBYTE}
-_NOT_OWN_CODE = {"site-packages", "dist-packages", "node_modules", "__pycache__", "build"}
-_TEXT_OR_COMMENT = re.compile(
-    r'#.*|"""(?s:.*?)(?:"""|\Z)|\'\'\'(?s:.*?)(?:\'\'\'|\Z)'
-    r"""|"(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.)*'?"""
+MOST_CODE_BYTES = 24 * MEBIBYTE
+# Modules of Python 2 that Python 3 has under other names.
+_OF_PYTHON_2 = re.compile(
+    "BaseHTTPServer|ConfigParser|HTMLParser|Queue|SocketServer|c?StringIO|Tkinter|__builtin__"
+    "|cPickle|commands|httplib|thread|urllib2|urlparse"
 )
-_IMPORT = re.compile(
-    r"(?m)(?:^|[;:])[ \t]*(?:from +([\w.]+) +)?"
-    r"import[ \t]*(\([^()]*\)|(?<=[ \t])(?:[^\n;\\]|\\\n)+)"
-)
-_FRAMEWORKS = ("tensorflow", "keras", "tf_keras")
+# Modules that later Pythons dropped, and so may be missing from the one that runs tfenv.
+_ONCE_STANDARD = {
+    "aifc",
+    "audioop",
+    "cgi",
+    "distutils",
+    "imghdr",
+    "imp",
+    "lib2to3",
+    "parser",
+    "pipes",
+}
+FRAMEWORKS = ("tensorflow", "keras", "tf_keras")
+
+
+class Use(NamedTuple):
+    """A dotted name, or one keyword ``argument`` of a call of it."""
+
+    name: str
+    argument: str | None = None
+
+    @property
+    def module(self) -> str:
+        return self.name.partition(".")[0]
+
+    def __str__(self) -> str:
+        if self.argument is None:
+            return self.name
+        return f"{self.name}({'' if self.argument == CALLED else f'{self.argument}='})"
+
+
+@dataclass(slots=True, eq=False)
+class CodeFile:
+    """``uses`` and ``signs`` give the offset of the first of each that is not guarded."""
+
+    source: Source
+    path: str
+    imports: list[Import] = field(default_factory=list)
+    own_imports: list[Import] = field(default_factory=list)
+    old_imports: list[Import] = field(default_factory=list)
+    uses: dict[Use, int] = field(default_factory=dict)
+    signs: dict[Sign, int] = field(default_factory=dict)
+    modules: set[str] = field(default_factory=set)
+    is_main: bool = True
 
 
 class Code(NamedTuple):
-    """``imports`` gives the first place of each module that the project does not hold itself."""
+    """``cuda`` has the files that nvcc would compile."""
 
-    signs: tuple[ApiUse, ...]
-    imports: dict[str, str]
+    files: list[CodeFile]
+    cuda: list[str]
+
+    def first_imports(self) -> dict[str, tuple[CodeFile, Import]]:
+        """By module, the first import that is not guarded: in the main code and at its top, if any is."""
+        found: dict[str, tuple[CodeFile, Import]] = {}
+        for file in sorted(self.files, key=lambda file: not file.is_main):
+            for each in (each for each in file.imports if not each.is_guarded):
+                first_file, first = found.setdefault(each.module, (file, each))
+                if (
+                    first.is_indented
+                    and not each.is_indented
+                    and file.is_main >= first_file.is_main
+                ):
+                    found[each.module] = file, each
+        return found
+
+    def origin_of_word(self, word: str) -> str | None:
+        """Where the main code first has it, also in a string."""
+        for source in (file.source for file in self.files if file.is_main):
+            for number, line in enumerate(
+                source.written.split("\n") if word in source.written else ()
+            ):
+                if word in line.partition("#")[0]:
+                    return source.origin_of_line(number + 1)
+        return None
+
+    def lookups(self) -> list[Lookup]:
+        """The first place of each name, in the main code if there is one."""
+        found: dict[str, Lookup] = {}
+        for file in sorted(self.files, key=lambda file: not file.is_main):
+            imported = {each.name.removesuffix(".*") for each in file.imports}
+            for use, offset in file.uses.items():
+                if use.name not in found:
+                    origin = file.source.origin(offset)
+                    found[use.name] = Lookup(use.name, origin, use.name in imported, file.is_main)
+        return list(found.values())
 
 
-def scan_code(reading: Reading, place: Path, knowledge: Knowledge, every_import: bool) -> Code:
-    signs: dict[str, ApiUse] = {}
-    imports: dict[str, str] = {}
-    own: set[str] = set()
-    budget, known = MOST_MATCHED_BYTES, knowledge.signs
-    telling = ["import"] if every_import else [*_FRAMEWORKS, *knowledge.undeclared]
-    words = [word.encode() for word in (*telling, "\0")]  # UTF-16 has zeros.
-    for path in _code_files(reading, place, own):
-        raw = _content(path)
-        if not any(word in raw for word in words) or os.path.basename(path) == "setup.py":
+class CodeScanner:
+    def __init__(self, reading: Reading, knowledge: CodeKnowledge, matrix_folder: Path) -> None:
+        self._reading, self._knowledge, self._folder = reading, knowledge, matrix_folder
+        self._covered = covered_modules(matrix_folder)
+        self._arguments: dict[str, Mapping[str, int]] = {}
+
+    def scan(self, place: Path) -> Code:
+        tree = find_files(self._reading, place)
+        files = list(self._read(tree))
+        _mark_what_lies_aside(files)
+        shared = _shared_aliases(files)
+        words = {sign.unless for sign in self._knowledge.signs if sign.unless}
+        present = {word for word in words if any(word in file.source.text for file in files)}
+        signs = [sign for sign in self._knowledge.signs if sign.unless not in present]
+        for file in files:
+            self._find_uses(file, shared)
+            _find_signs(file, signs)
+        return Code(files, [self._reading.shown(tree.folder / path) for path in tree.cuda])
+
+    def _read(self, tree: Tree) -> Iterator[CodeFile]:
+        budget, known = MOST_CODE_BYTES, self._knowledge.providers
+        standard = {*sys.stdlib_module_names, *_ONCE_STANDARD, "__main__"}
+        home = self._reading.shown(tree.folder / "x").removesuffix("x")
+        for path in tree.code:
+            name = home + path if path.isprintable() else self._reading.shown(tree.folder / path)
+            file = CodeFile(Source(tree.folder / path, name), path)
+            budget -= len(file.source.text) + 500
+            if budget < 0:
+                self._reading.report(self._reading.shown(tree.folder), "the code", TOO_LARGE)
+                return
+            for each in imports_of(file.source):
+                module = each.module
+                if not module or tree.holds(module, path, module in known):
+                    file.own_imports.append(each)
+                elif _OF_PYTHON_2.fullmatch(module):
+                    file.old_imports.append(each)
+                elif module not in standard and module.isidentifier():
+                    file.imports.append(each)
+            yield file
+
+    def _find_uses(self, file: CodeFile, shared: Mapping[str, Import]) -> None:
+        source, taken = file.source, {each.alias for each in file.own_imports}
+        own = sure_aliases([*file.imports, *file.own_imports])
+        aliases = {alias: each for alias, each in own.items() if alias not in taken}
+        # The project's own modules pass on what they have imported.
+        inherited = shared.keys() - {each.alias for each in file.imports}
+        aliases |= {alias: shared[alias] for alias in inherited if "*" in taken}
+        mentions = [
+            Mention(i.name.removesuffix(".*"), i.offset, None)
+            for i in file.imports
+            if not i.is_guarded
+        ]
+        mentions += [*mentions_of(source, aliases), *self._starred(file)]
+        for name, offset, arguments_at in mentions:
+            if source.is_guarded(offset):
+                continue
+            file.uses.setdefault(Use(name), offset)
+            if arguments_at and (changing := self._changing_arguments(name)):
+                given = (CALLED, *keywords_at(source.text, arguments_at))
+                for argument in changing.keys() & given:
+                    file.uses.setdefault(Use(name, argument), offset)
+        file.modules = {use.module for use in file.uses}
+
+    def _starred(self, file: CodeFile) -> Iterator[Mention]:
+        """Calls of names that only one ``from ... import *`` can have brought."""
+        stars = [each for each in file.imports if each.alias == "*" and not each.is_guarded]
+        holders = {
+            each.name[:-2]: name_table(self._folder, each.module).namespace(each.name[:-2]).names
+            for each in stars
+            if each.module in self._covered
+        }
+        named = {each.alias for each in (*file.imports, *file.own_imports)}
+        for name, call in bare_calls(file.source).items() if holders else ():
+            homes = [path for path, names in holders.items() if name in names]
+            if len(homes) == 1 and name not in named and not hasattr(builtins, name):
+                yield call._replace(name=f"{homes[0]}.{name}")
+
+    def _changing_arguments(self, name: str) -> Mapping[str, int]:
+        if name not in self._arguments:
+            module = name.partition(".")[0]
+            table = name_table(self._folder, module) if module in self._covered else None
+            self._arguments[name] = table.changing_arguments(name) if table else {}
+        return self._arguments[name]
+
+
+def _mark_what_lies_aside(files: Sequence[CodeFile]) -> None:
+    """Notebooks, and then examples, are the main code where nothing else uses TensorFlow."""
+    imported: set[str] = set()
+    for file in (file for file in files if not lies_aside(file.path, set())):
+        imported.update(part for each in file.own_imports for part in each.name.split("."))
+
+    # A module that is imported only after a test is one of several, for different versions.
+    own_imports = [each for file in files for each in file.own_imports]
+    plain = {part for each in own_imports if not each.is_guarded for part in each.name.split(".")}
+    chosen = {part for each in own_imports for part in each.name.split(".")} - plain
+
+    def rank(file: CodeFile) -> int:
+        is_chosen = file.path.rpartition("/")[2].removesuffix(".py") in chosen
+        return 2 if is_chosen or lies_aside(file.path, imported) else int(file.source.is_notebook)
+
+    ranks = {file: rank(file) for file in files}
+    using = (file for file in files if any(each.module in FRAMEWORKS for each in file.imports))
+    last = min((ranks[file] for file in using), default=min(ranks.values(), default=0))
+    for file in files:
+        file.is_main = ranks[file] <= last
+
+
+def _shared_aliases(files: Sequence[CodeFile]) -> dict[str, Import]:
+    """Such as tf and np, where the whole project agrees on them."""
+    imports = [each for file in files for each in file.imports]
+    return {alias: each for alias, each in sure_aliases(imports).items() if not each.is_from}
+
+
+def _find_signs(file: CodeFile, signs: Sequence[Sign]) -> None:
+    source = file.source
+    for sign in signs:
+        if sign.word not in source.text or file.modules.isdisjoint(sign.modules):
             continue
-        text, cells = _source(path, decode(raw))
-        budget -= len(text) + 500
-        if budget < 0:
-            reading.report(reading.shown(place), "the code", "too large, so only part was read")
-            break
-        for used, offset in _uses(text):
-            sign = next((each for each in _prefixes(used) if each in known), None)
-            module = used.partition(".")[0]
-            if module not in imports or (sign and sign not in signs):
-                origin = _origin(reading.shown(Path(path)), text, offset, cells)
-                imports.setdefault(module, origin)
-                if sign:
-                    signs.setdefault(sign, ApiUse(sign, known[sign], origin))
-    oldest_first = sorted(signs.values(), key=lambda sign: (sign.last is None, sign.last))
-    return Code(tuple(oldest_first), {m: at for m, at in imports.items() if m not in own})
-
-
-def _code_files(reading: Reading, place: Path, own: set[str]) -> Iterator[str]:
-    """The shallowest first. Environments, hidden folders and links are passed over."""
-    if not place.is_dir():
-        yield str(place)
-        return
-    folders, count = deque([str(place)]), 0
-    while folders and count <= MOST_NAMES:
-        folder = folders.popleft()
-        try:
-            entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
-        except OSError:
+        if not file.modules.isdisjoint(sign.not_beside):
             continue
-        if any(entry.name in ("pyvenv.cfg", "conda-meta") for entry in entries):
-            continue
-        count += len(entries)
-        for entry in (entry for entry in entries if not entry.name.startswith(".")):
-            if entry.is_dir(follow_symlinks=False):
-                folders.extend([] if entry.name in _NOT_OWN_CODE else [entry.path])
-            elif entry.name.endswith((".py", ".ipynb")) and entry.is_file(follow_symlinks=False):
-                is_package = entry.name == "__init__.py"
-                own.add(os.path.basename(folder) if is_package else entry.name.removesuffix(".py"))
-                yield entry.path
-    if folders:
-        reading.report(reading.shown(place), "the code", "too large, so only part was read")
-
-
-def _content(path: str) -> bytes:
-    try:
-        with open(path, "rb", buffering=0) as file:
-            largest = _LARGEST[os.path.splitext(path)[1].lower()]
-            is_small = os.fstat(file.fileno()).st_size <= largest
-            return file.readall() if is_small else b""
-    except OSError:
-        return b""
-
-
-def _source(path: str, text: str) -> tuple[str, list[tuple[int, int]]]:
-    """Without comments and strings. For a notebook, also each cell's first line and number."""
-    if not path.lower().endswith(".ipynb"):
-        return _bare(text), []
-    sources, cells, line = [], [], 1
-    try:
-        notebook = json.loads(text)
-        listed = notebook.get("cells") or notebook["worksheets"][0]["cells"]
-        for number, cell in enumerate(listed, start=1):
-            if cell["cell_type"] == "code":
-                sources.append(_bare("".join(cell.get("source") or cell.get("input") or "")))
-                cells.append((line, number))
-                line += sources[-1].count("\n") + 1
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        return "", []
-    return "\n".join(sources), cells
-
-
-def _bare(source: str) -> str:
-    return _TEXT_OR_COMMENT.sub(lambda found: "\n" * found[0].count("\n"), source)
-
-
-def _uses(text: str) -> Iterator[tuple[str, int]]:
-    """Each import, and each dotted name from TensorFlow or Keras, in full, with its offset."""
-    aliases: dict[str, set[str]] = {}
-    imported = []
-    for found in _IMPORT.finditer(text):
-        for name, alias in re.findall(r"([\w.*]+)(?:\s+as\s+(\w+))?", found[2]):
-            path, first = f"{found[1]}.{name}" if found[1] else name, name.partition(".")[0]
-            imported.append((path, found.start(2)))
-            meaning = path if alias or found[1] else first
-            aliases.setdefault(alias or first, set()).add(meaning)
-    # Code that asks for the version, or goes through compat.v1, is written for both ages.
-    adapts = re.search(
-        r"(if|=) [^\n]{0,40}(tf|tensorflow|keras)\.__version__|= *tf\.compat\.v1\s", text
-    )
-    yield from ((path.partition(".")[0] if adapts else path, at) for path, at in imported)
-    if magic := re.search(r"(?m)^%tensorflow_version +1", text):
-        yield "%tensorflow_version", magic.start()
-    for alias, meanings in aliases.items():
-        meaning = min(meanings)
-        if len(meanings) == 1 and meaning.partition(".")[0] in _FRAMEWORKS and not adapts:
-            for use in re.finditer(rf"{re.escape(alias)}((?:\.\w+)+)", text):
-                if not re.match(r"[\w.]", text[max(use.start() - 1, 0) : use.start()]):
-                    yield meaning + use[1], use.start()
-
-
-def _prefixes(path: str) -> Iterator[str]:
-    parts = path.split(".")[:6]
-    return (".".join(parts[:length]) for length in range(len(parts), 0, -1))
-
-
-def _origin(file: str, text: str, offset: int, cells: list[tuple[int, int]]) -> str:
-    line = text.count("\n", 0, offset) + 1
-    if not cells:
-        return f"{file}:{line}"
-    first, number = max(cell for cell in cells if cell[0] <= line)
-    return f"{file}, cell {number}, line {line - first + 1}"
+        offsets = (found.start() for found in re.finditer(sign.pattern, source.text))
+        offset = next((each for each in offsets if not source.is_guarded(each)), None)
+        if offset is not None:
+            file.signs[sign] = offset

@@ -39,7 +39,9 @@ def read_conda_listing(reading: Reading, path: Path, text: str) -> None:
             add_conda_spec(reading, line, f"{file}:{number}", path.parent)
 
 
-def add_conda_spec(reading: Reading, text: str, origin: str, folder: Path) -> None:
+def add_conda_spec(
+    reading: Reading, text: str, origin: str, folder: Path, group: str | None = None
+) -> None:
     bare = re.sub(r"\[version=(.*)\]$", r" \1", re.sub("['\"]", "", plain(text)), flags=re.I)
     if not (spec := _SPEC.fullmatch(bare)) or (spec["build"] and not spec["version"]):
         hint = "Write it like numpy or numpy=1.19. Packages for pip go in a list under `- pip:`."
@@ -48,9 +50,9 @@ def add_conda_spec(reading: Reading, text: str, origin: str, folder: Path) -> No
     version = (spec["version"] or "").replace(" ", "").lower()
     version = f"={version}" if version[:1].isdigit() else "" if version in ("*", "=*") else version
     if build in ("pypi_0", "<pip>") or spec["channel"] == "pypi":
-        add_requirement(reading, f"{name}=={version.lstrip('=')}", origin, folder)
+        add_requirement(reading, f"{name}=={version.lstrip('=')}", origin, folder, group=group)
     else:
-        reading.add(Entry("conda", name + version, origin, build=build))
+        reading.add(Entry("conda", name + version, origin, build=build), group)
 
 
 def read_environment_file(reading: Reading, path: Path, text: str) -> None:

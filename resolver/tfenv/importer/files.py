@@ -4,12 +4,16 @@ import os
 import re
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 from tfenv.base.errors import BadInput
-from tfenv.base.textfiles import read_text
+from tfenv.base.requirements import package_name
+from tfenv.base.textfiles import MEBIBYTE, read_text
 from tfenv.importer import conda_files
 from tfenv.importer.environment import read_environment
+from tfenv.importer.lock_files import LARGEST_LOCK, MANIFESTS, read_lock_file
 from tfenv.importer.model import Entry, Reading
+from tfenv.importer.notes import notes_in, reader_for
 from tfenv.importer.pip_lines import PROJECT_FILES
 from tfenv.importer.requirements_txt import RequirementsReader
 from tfenv.importer.setup_files import COMPUTED, SetupPyReader, read_egg_requires, read_setup_cfg
@@ -18,17 +22,24 @@ from tfenv.prefix.prefix import Prefix
 
 # Where a folder usually states its needs. All that are there are read.
 _USUAL = re.compile(
-    r"environment\.ya?ml|requirements?\.txt(\.txt)?|pyproject\.toml|pipfile|setup\.(cfg|py)"
+    r"environment\.ya?ml|requirements?\.txt(\.txt)?|(pyproject|pixi)\.toml|pipfile|setup\.(cfg|py)"
 )
 # Read only where the usual ones do not name TensorFlow.
 _VARIANT = re.compile(r".*(requirements?|reqs).*\.(txt|in)|.*(env|conda).*\.ya?ml")
-_LOCKS = ("pipfile.lock", "poetry.lock", "uv.lock")
 _NAMES_TENSORFLOW = re.compile(r"(?im)^[ \t-]*[\"']?tensorflow([-_](gpu|cpu))?\b(?![-_])")
 _TOML_TABLE = re.compile(r"(?im)^[ \t]*\[(project|tool\.[\w.-]+|dependency-groups|packages)\]")
 
 
-def read_source(reading: Reading, path: Path, has_tensorflow: Callable[[], bool]) -> Path | None:
-    """Returns the file or folder whose code tells more about it."""
+class Place(NamedTuple):
+    """``code`` is the file or folder whose code tells more. ``notes`` are read after it."""
+
+    base: Path
+    code: Path
+    notes: tuple[Path, ...]
+
+
+def read_source(reading: Reading, path: Path, has_tensorflow: Callable[[], bool]) -> Place | None:
+    """Reads the lists of packages. An environment has no code, and so no place."""
     if path.name.lower().startswith("python") and not re.search(r"\.[a-df-z]", path.suffix):
         path = next((home for home in path.parents[:2] if Prefix(home).is_environment), path)
     if not os.path.exists(path):
@@ -37,14 +48,17 @@ def read_source(reading: Reading, path: Path, has_tensorflow: Callable[[], bool]
         read_environment(reading, Prefix(path))
         return None
     reading.base = path if path.is_dir() else path.parent
-    is_code = path.suffix.lower() in (".py", ".ipynb") and path.name.lower() != "setup.py"
     if path.is_dir():
         _read_folder(reading, path, has_tensorflow)
-    elif not is_code:
-        if path.is_file() and not read_text(path).strip():
-            raise BadInput("nothing-to-read", f"{path} is empty.")
-        read_file(reading, path)
-    return path if is_code else reading.base
+        return Place(path, path, tuple(notes_in(path)))
+    if path.suffix.lower() in (".py", ".ipynb") and path.name.lower() != "setup.py":
+        return Place(path.parent, path, ())
+    if path.is_file() and not read_text(path, _limit(path)).strip():
+        raise BadInput("nothing-to-read", f"{path} is empty.")
+    if reader_for(path):
+        return Place(path.parent, path.parent, (path,))
+    read_file(reading, path)
+    return Place(path.parent, path.parent, ())
 
 
 def read_editable(reading: Reading) -> list[str]:
@@ -63,12 +77,14 @@ def read_file(reading: Reading, path: Path) -> None:
     """The name decides where it is a usual one, and else the content."""
     if reading.shown(path) in reading.files:
         return
-    name, text = path.name.lower(), reading.open(path)
+    name = path.name.lower()
+    if name in MANIFESTS and (manifest := path.with_name(MANIFESTS[name])).is_file():
+        read_file(reading, manifest)
+    text = reading.open(path, _limit(path))
     if not text.strip():
         reading.report(reading.shown(path), "the file", "empty, as a failed export leaves it")
-    elif name in _LOCKS:
-        hint = "Give the Pipfile or pyproject.toml beside it, with --as-of git for its versions."
-        raise BadInput("malformed-file", f"tfenv does not read {path.name}.", [hint])
+    elif name in MANIFESTS:
+        read_lock_file(reading, path, text)
     elif name == "setup.py":
         SetupPyReader(reading, path, text).read()
         if any(change.reason == COMPUTED for change in reading.changes):
@@ -94,24 +110,45 @@ def _read_folder(reading: Reading, folder: Path, has_tensorflow: Callable[[], bo
     variants = [p for p in files if _VARIANT.fullmatch(p.name.lower()) and p not in usual]
     variants += sorted(folder.glob("requirements/*.txt"))
     for path in usual:
-        before = len(reading.entries) + len(reading.groups) + len(reading.changes)
+        before = _amount_read(reading)
         is_new = reading.shown(path) not in reading.files
         read_file(reading, path)
-        if is_new and before == len(reading.entries) + len(reading.groups) + len(reading.changes):
+        if is_new and before == _amount_read(reading):
             reading.files.remove(reading.shown(path))
     if not has_tensorflow():
         telling = [path for path in variants if _NAMES_TENSORFLOW.search(read_text(path))]
         for path in sorted(telling or ([] if reading.entries else variants), key=_rank)[:1]:
+            if reading.has_packages and is_for_development(path.name) and path.suffix == ".txt":
+                RequirementsReader(reading, package_name(path.stem)).read_file(path)
+            else:
+                read_file(reading, path)
+    locks = [path for path in files if path.name.lower() in MANIFESTS]
+    for path in locks[:1]:
+        try:
             read_file(reading, path)
-    if not any(e.kind == "python" or re.match(r"python\b(?!-)", e.text) for e in reading.entries):
+        except BadInput as error:
+            reading.report(reading.shown(path), "the lock", f"not read: {error.message[:-1]}")
+    if not reading.has_python:
         for path in (p for p in files if p.name in (".python-version", "runtime.txt")):
             if found := re.match(r"(python-)?([23]\.[0-9]+)", reading.open(path).strip()):
                 reading.add(Entry("python", f"=={found[2]}.*", f"{reading.shown(path)}:1"))
-    others = map(reading.shown, [*variants, *(p for p in files if p.name.lower() in _LOCKS)])
+    others = map(reading.shown, [*variants, *locks])
     reading.unused += [name for name in others if name not in reading.files]
+
+
+def is_for_development(name: str) -> bool:
+    """By the name of a file, an extra or a group."""
+    return bool(re.search(r"dev|test|doc|lint|ci\b", name.lower()))
+
+
+def _amount_read(reading: Reading) -> int:
+    return sum(map(len, (reading.entries, reading.groups, reading.changes, reading.to_compile)))
+
+
+def _limit(path: Path) -> int:
+    return LARGEST_LOCK if path.name.lower() in MANIFESTS else MEBIBYTE
 
 
 def _rank(path: Path) -> tuple[bool, bool, int]:
     name = path.name.lower()
-    is_aside = bool(re.search(r"dev|test|doc|lint|ci\b", name))
-    return is_aside, not re.search("gpu|cuda", name), len(name)
+    return is_for_development(name), not re.search("gpu|cuda", name), len(name)

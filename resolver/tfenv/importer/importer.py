@@ -1,25 +1,36 @@
 """--from: a project's files and code, as versions and packages to ask for."""
 
 import re
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from packaging.requirements import Requirement
+from packaging.version import Version
 
 from tfenv.base.credentials import bare_address, has_credentials
-from tfenv.base.errors import BadInput, did_you_mean, quote
-from tfenv.base.requirements import ADDRESS, Dependency, applies_on, from_index, package_name
-from tfenv.base.values import Platform, either, shortened
+from tfenv.base.errors import BadInput
+from tfenv.base.requirements import ADDRESS, Dependency, applies_on, package_name
+from tfenv.base.values import Platform, line_of, text_or_none
 from tfenv.importer import versions
-from tfenv.importer.code import Code, scan_code
-from tfenv.importer.files import read_editable, read_source
+from tfenv.importer.code import Code, CodeScanner
+from tfenv.importer.code_knowledge import load_code_knowledge
+from tfenv.importer.files import Place, read_editable, read_source
+from tfenv.importer.groups import add_groups
+from tfenv.importer.history import History, read_history
+from tfenv.importer.inference import Inference, Inferred
 from tfenv.importer.knowledge import load_knowledge
 from tfenv.importer.model import Entry, ImportReport, Reading
+from tfenv.importer.notes import NoteReader
 from tfenv.importer.packages import PackageSorter, SortedEntries
+from tfenv.importer.python_2 import python_2_gaps
+from tfenv.importer.supply import Supplier, with_bound
 from tfenv.matrix.model import Matrix
 from tfenv.sources.mirrors import known_mirrors
+
+_WHAT_IS_READ = (
+    "tfenv reads requirements files, environment.yml, pyproject.toml, Pipfile, their locks, "
+    "setup.cfg, setup.py, tox.ini, a Dockerfile, a README and code."
+)
 
 
 class Imported(NamedTuple):
@@ -33,6 +44,11 @@ class Imported(NamedTuple):
     keras: str | None
     is_snapshot: bool
     import_report: ImportReport
+    inferred: tuple[Dependency, ...]
+    age: str | None
+    preferred_tensorflow: str | None
+    preferred_python: str | None
+    custom_ops: bool
 
 
 class Importer:
@@ -48,73 +64,161 @@ class Importer:
     ) -> None:
         self._matrix, self._platforms = matrix, platforms
         self._knowledge = load_knowledge(matrix.folder)
+        self._code_knowledge = load_code_knowledge(matrix.folder)
         self._reading = reading = Reading(root=root, base=root)
         places = []
         for path in paths:
             place = read_source(reading, path, self._has_tensorflow)
             extras = [*extras, *read_editable(reading)]
-            places += [(reading.base, place)] if place else []
-        self._add_groups([package_name(extra) for extra in extras])
-        self._code = Code((), {})
-        is_bare = not any(entry.kind in ("pip", "conda") for entry in reading.entries)
-        for reading.base, place in dict.fromkeys(places):
-            found = scan_code(reading, place, self._knowledge, every_import=is_bare)
-            self._code = Code(self._code.signs + found.signs, found.imports | self._code.imports)
-        if is_bare:
-            self._add_imports(paths)
-        for module, (requirement, why) in self._knowledge.undeclared.items():
-            if origin := self._code.imports.get(module):
-                reading.add(Entry("pip", requirement, origin.partition(",")[0]))
-                reading.report(origin, f"import {module}", f"adds {requirement}, since {why}")
-        self._sorted = PackageSorter(reading, self._knowledge, matrix, platforms).sort()
+            places += [place] if place else []
+        add_groups(reading, [package_name(extra) for extra in extras], self._names_tensorflow)
+        history = self._history(places)
+        self._code = self._read_code_and_notes(list(dict.fromkeys(places)))
+        if not (reading.files or any(file.imports for file in self._code.files)):
+            message = f"There is nothing to read in {paths[0]}."
+            raise BadInput("nothing-to-read", message, [_WHAT_IS_READ])
+        self._has_list = reading.has_packages
+        self._sorted = self._sort(reading)
         self._indexes, self._find_links = self._places("index"), self._places("links")
+        self._python_2_gaps, self._python_2_warning = python_2_gaps(self._code)
+        self._switch = self._code.origin_of_word(self._code_knowledge.keras_2_switch)
+        self._custom_ops = self._has_custom_ops()
+        self._offered = self._sort_offered()
+        tested = [Dependency(entry.text, entry.origin) for entry in reading.tested]
+        about = self._sorted, tested, self._code_knowledge, matrix
+        self._inference = Inference(self._code, history, *about)
 
-    def interpret(self, tf: str | None, python: str | None, channels: Sequence[str]) -> Imported:
-        """``tf`` and ``python`` are flags, which win over the files."""
-        matrix, found = self._matrix, self._sorted
-        reading = Reading(root=self._reading.root, base=self._reading.base)
+    def interpret(
+        self,
+        tf: str | None,
+        python: str | None,
+        channels: Sequence[str],
+        asked_releases: Sequence[Version] = (),
+        may_move: bool = False,
+    ) -> Imported:
+        """``tf`` and ``python`` are flags, which win over the files. ``tf`` allows ``asked_releases``.
+
+        With ``may_move``, pins that contradict each other give way.
+        """
+        matrix, found, reading = self._matrix, self._sorted, self._reading.scratch()
         for flag, value, needs in (("tf", tf, found.tensorflow), ("python", python, found.python)):
             for need in needs if value else ():
                 text = need.text if flag == "tf" else f"python{need.text}"
                 reading.report(need.origin, text, f"replaced by --{flag} {value}")
-        pythons = versions.allowed_pythons(reading, [] if python else found.python, matrix)
+        pythons = versions.allowed_pythons(
+            reading, [] if python else found.python, matrix, may_move
+        )
         every_python, every_release = matrix.usable_pythons, list(matrix.releases)
         if python and (line := re.fullmatch(r"3\.[0-9]+", python)):
             asked = [each for each in every_python if str(each) == line[0]]
             pythons = versions.AllowedVersions(asked or every_python, None)
-        releases, wants_keras_2 = versions.AllowedVersions(every_release, None), False
+        releases = versions.AllowedVersions(list(asked_releases) or every_release, None)
         if not tf:
             about = found.tensorflow, pythons, matrix, self._platforms[0]
-            releases, pythons = versions.allowed_releases(reading, *about)
-            releases, wants_keras_2 = versions.narrowed_by_age(
-                reading, releases, found.tensorflow, self._code
-            )
+            releases, pythons = versions.allowed_releases(reading, *about, may_move)
+        inferred = self._inference.infer(reading, releases, is_asked=bool(tf))
+        releases = releases if tf else inferred.releases
+        if may_move:
+            pythons = versions.fitting_python(reading, pythons, releases, matrix)
         self._report_channels(reading, channels)
         origins = (("tensorflow", releases.origin), ("python", pythons.origin))
         return Imported(
-            tensorflow=releases.text(every_release),
+            tensorflow=None if tf else releases.text(every_release),
             python=pythons.text(every_python),
             origins=tuple((key, origin) for key, origin in origins if origin),
             needs=_without_repeats(found.needs),
             constraints=tuple(dict.fromkeys(need.text for need in found.constraints)),
             indexes=self._indexes,
             find_links=self._find_links,
-            keras="2" if wants_keras_2 else None,
+            keras="2" if inferred.keras_2 else None,
             is_snapshot=self._reading.snapshot,
-            import_report=self._report(reading, found, says_release=bool(tf or releases.origin)),
+            inferred=self._inferred_needs(reading, inferred),
+            age=inferred.age,
+            preferred_tensorflow=text_or_none(inferred.line),
+            preferred_python=None if python else text_or_none(inferred.python),
+            custom_ops=self._custom_ops,
+            import_report=self._report(reading, inferred, is_asked=bool(tf)),
         )
 
-    def _report(self, later: Reading, found: SortedEntries, says_release: bool) -> ImportReport:
-        reading = self._reading
+    def _history(self, places: Sequence[Place]) -> History:
+        if not places:
+            return History(None, None, is_whole=False)
+        base, root = places[0].base, self._reading.root
+        homes = root if base.is_relative_to(root) else base
+        lists = [str(homes / name) for name in self._reading.files if (homes / name).is_file()]
+        return read_history(base, [name for name in lists if Path(name).is_relative_to(base)])
+
+    def _read_code_and_notes(self, places: Sequence[Place]) -> Code:
+        reading, code = self._reading, Code([], [])
+        scanner = CodeScanner(reading, self._code_knowledge, self._matrix.folder)
+        scanned: dict[Path, Code] = {}
+        for place in places:
+            reading.base = place.base
+            if place.code not in scanned:
+                found = scanned[place.code] = scanner.scan(place.code)
+                code = Code(code.files + found.files, code.cuda + found.cuda)
+            NoteReader(reading, self._knowledge, scanned[place.code]).read(place.notes)
+        return code
+
+    def _sort(self, reading: Reading) -> SortedEntries:
+        return PackageSorter(reading, self._knowledge, self._matrix, self._platforms).sort()
+
+    def _has_custom_ops(self) -> bool:
+        origin = self._code.origin_of_word("load_op_library") if self._code.cuda else None
+        if origin:
+            reason = "is a CUDA operation, so nvcc and a C++ compiler are added on Linux"
+            self._reading.report(
+                origin, self._code.cuda[0], f"{reason}; --no-custom-ops leaves them out"
+            )
+        return bool(origin)
+
+    def _sort_offered(self) -> list[Dependency]:
+        optional = self._reading.scratch()
+        optional.entries = self._reading.offered
+        return self._sort(optional).needs
+
+    def _supply(self, reading: Reading, line: Version) -> list[Dependency]:
+        supplier = Supplier(reading, self._code_knowledge, self._sorted.needs, self._offered, line)
+        supplier.add_imports(self._code, self._has_list)
+        supplier.add_for_names(self._code)
+        supplier.add_extensions(self._reading.to_compile, self._platforms == (Platform.LINUX,))
+        supplier.add_programs()
+        return supplier.added
+
+    def _inferred_needs(self, reading: Reading, inferred: Inferred) -> tuple[Dependency, ...]:
+        needs = self._supply(reading, inferred.line or line_of(inferred.releases.versions[-1]))
+        switch = self._code_knowledge.keras_2_switch
+        for bound in inferred.bounds:
+            needs = with_bound(needs, bound)
+            evidence, _, origin = bound.origin.rpartition(" in ")
+            reading.report(origin, evidence, f"means {bound.text}")
+        first_with_tf_keras = self._matrix.companions["tf-keras"][0].made_for[0]
+        is_listed = any(need.name == "tf-keras" for need in (*needs, *self._sorted.needs))
+        if self._switch and not is_listed and inferred.releases.versions[-1] >= first_with_tf_keras:
+            needs = [*needs, Dependency("tf-keras", f"{switch} in {self._switch}")]
+            reading.report(self._switch, switch, "adds tf-keras")
+        return tuple(needs)
+
+    def _report(self, later: Reading, inferred: Inferred, is_asked: bool) -> ImportReport:
+        reading, found = self._reading, self._sorted
         hashed = (entry for entry in reading.entries if entry.hashes)
+        has_ceiling = inferred.releases.versions[-1] != max(self._matrix.releases)
+        says_release = is_asked or found.tensorflow or has_ceiling or inferred.line
+        is_only_code = not self._has_list and any(
+            "tensorflow" in f.modules for f in self._code.files
+        )
         return ImportReport(
             files=tuple(dict.fromkeys(reading.files)),
             unused=tuple(reading.unused),
             changes=tuple(dict.fromkeys([*later.changes, *reading.changes])),
-            signs=self._code.signs,
+            signs=tuple(inferred.signs),
             cuda_pins=tuple(found.cuda),
             hashes={entry.text: entry for entry in hashed},
-            says_release=says_release or bool(found.tensorflow),
+            says_release=bool(says_release or is_only_code),
+            gaps=(*self._python_2_gaps, *inferred.gaps),
+            warnings=(("python-2", self._python_2_warning),) if self._python_2_warning else (),
+            lookups=self._code.lookups,
+            variables={self._code_knowledge.keras_2_switch: "1"} if self._switch else {},
         )
 
     def _names_tensorflow(self, entries: Sequence[Entry]) -> bool:
@@ -129,56 +233,6 @@ class Importer:
     def _has_tensorflow(self) -> bool:
         lists = [self._reading.entries, *self._reading.groups.values()]
         return any(map(self._names_tensorflow, lists))
-
-    def _add_groups(self, asked: list[str]) -> None:
-        reading, groups = self._reading, self._reading.groups
-        for name in (name for name in asked if name not in groups):
-            known = f"It has: {', '.join(groups)}." if groups else "It has none."
-            message = f"The project has no extra or group named {quote(name)}."
-            raise BadInput("unknown-extra", message, did_you_mean(name, groups) or [known])
-        taken = self._take_groups([*asked, *self._own_extras(reading.entries)], set())
-        offering = [name for name in groups if self._names_tensorflow(groups[name])]
-        if offering and not self._names_tensorflow(reading.entries):
-            name = min(offering, key=lambda n: (len(groups[n]), not re.search("gpu|cuda", n)))
-            reason = "included, since the project names TensorFlow only there"
-            reading.report(groups[name][0].origin, f"the extra {name}", reason)
-            self._take_groups([name], taken)
-        for name in (name for name in groups if name not in taken):
-            names = list(dict.fromkeys(package_name(entry.text) for entry in groups[name]))
-            listed = either(shortened(names, 5), "and")
-            reading.report(groups[name][0].origin, listed, f"optional; --extra {name} adds it")
-
-    def _take_groups(self, pending: list[str], taken: set[str]) -> set[str]:
-        while pending:
-            if (name := pending.pop(0)) not in taken:
-                taken.add(name)
-                for entry in self._reading.groups.get(name, ()):
-                    self._reading.add(entry)
-                pending += self._own_extras(self._reading.groups.get(name, ()))
-        return taken
-
-    def _own_extras(self, entries: Sequence[Entry]) -> list[str]:
-        """An extra may ask for other extras, by the project's own name."""
-        own = (e.text for e in entries if package_name(e.text) in self._reading.own_names)
-        parsed: list[Requirement] = list(filter(None, map(from_index, own)))
-        return [package_name(extra) for each in parsed for extra in sorted(each.extras)]
-
-    def _add_imports(self, paths: Sequence[Path]) -> None:
-        """With no list of packages, well-known imports stand for one."""
-        reading, knowledge, imports = self._reading, self._knowledge, self._code.imports
-        if not (reading.files or imports):
-            hint = "tfenv reads requirements files, environment.yml, pyproject.toml, Pipfile, "
-            hint += "setup.cfg, setup.py and code."
-            raise BadInput("nothing-to-read", f"There is nothing to read in {paths[0]}.", [hint])
-        expected = {*sys.stdlib_module_names, *knowledge.undeclared}
-        for module, origin in sorted(imports.items()):
-            name = knowledge.misnamed.get(package_name(module), package_name(module))
-            if name in knowledge.on_pypi or name == "tensorflow":
-                reading.add(Entry("pip", name, origin.partition(",")[0]))
-                reading.report(origin, f"import {module}", f"no file lists it, so {name} is added")
-            elif module.isidentifier() and module not in expected:
-                reason = "not a known package; add it with --with"
-                reading.report(origin, f"import {module}", reason)
 
     def _places(self, kind: str) -> tuple[str, ...]:
         reading, places = self._reading, []

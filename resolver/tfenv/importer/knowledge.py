@@ -37,10 +37,8 @@ class Knowledge(NamedTuple):
     on_pypi: frozenset[str]
     renamed: Mapping[str, str]
     misnamed: Mapping[str, str]
-    undeclared: Mapping[str, tuple[str, str]]
     left_out: tuple[tuple[Names, str], ...]
     only_on: tuple[tuple[Names, str, str], ...]
-    signs: Mapping[str, Version | None]
     porting: tuple[Porting, ...]
     elsewhere: Mapping[Version, str]
 
@@ -49,8 +47,8 @@ class Knowledge(NamedTuple):
 def load_knowledge(folder: Path) -> Knowledge:
     files = MatrixFiles(folder)
     table = files.open("projects.toml")
-    conda, signs = table.table("conda"), table.tables("signs")
-    for fact in (table, conda, *signs):
+    conda = table.table("conda")
+    for fact in (table, conda):
         files.evidence(fact)
     knowledge = Knowledge(
         tensorflow=_names(table, "tensorflow"),
@@ -60,20 +58,11 @@ def load_knowledge(folder: Path) -> Knowledge:
         on_pypi=frozenset(conda.get("on_pypi", str.split)),
         renamed=conda.texts("renamed"),
         misnamed=table.texts("misnamed"),
-        undeclared={
-            module: (row.get("needs", str), row.get("why", str))
-            for module, row in table.named_tables("undeclared").items()
-        },
         left_out=tuple((_names(r, "names"), r.get("why", str)) for r in table.tables("left_out")),
         only_on=tuple(
             (_names(row, "names"), row.get("marker", str), row.get("where", str))
             for row in table.tables("only_on")
         ),
-        signs={
-            path: row.optional("last", version)
-            for row in signs
-            for path in row.get("paths", str.split)
-        },
         porting=tuple(
             Porting(row.get("after", version), row.get("message", str))
             for row in table.tables("porting")

@@ -1,6 +1,8 @@
 """What a project's files say, and the report of what tfenv made of it."""
 
 import os
+import re
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, NoReturn
@@ -9,8 +11,8 @@ from packaging.version import Version
 
 from tfenv.base.credentials import without_credentials
 from tfenv.base.errors import BadInput
-from tfenv.base.requirements import Dependency
-from tfenv.base.textfiles import read_text
+from tfenv.base.requirements import Dependency, package_name
+from tfenv.base.textfiles import MEBIBYTE, read_text
 
 MOST_ENTRIES = 10_000
 MOST_FILES = 200
@@ -44,8 +46,30 @@ class ApiUse(NamedTuple):
     origin: str
 
 
+class Gap(NamedTuple):
+    """Something that a file needs. ``lines`` of TensorFlow lack it, or with None the packages do."""
+
+    need: str
+    origin: str
+    reason: str
+    lines: frozenset[Version] | None = None
+
+
+class Lookup(NamedTuple):
+    """A name from another package, to look for in the build. An import has to succeed."""
+
+    name: str
+    origin: str
+    is_import: bool
+    is_main: bool
+
+
 class ImportReport(NamedTuple):
-    """``says_release`` is False where nothing names TensorFlow or tells its age."""
+    """``says_release`` is False where nothing names TensorFlow or tells its age.
+
+    ``warnings`` pair a code with a message. ``lookups`` gives what to look for in the build,
+    with ``variables`` set as the code sets them.
+    """
 
     files: tuple[str, ...]
     unused: tuple[str, ...]
@@ -54,14 +78,32 @@ class ImportReport(NamedTuple):
     cuda_pins: tuple[Dependency, ...]
     hashes: dict[str, Entry]
     says_release: bool
+    gaps: tuple[Gap, ...] = ()
+    warnings: tuple[tuple[str, str], ...] = ()
+    lookups: Callable[[], list[Lookup]] = list
+    variables: Mapping[str, str] = {}
 
-    def to_json(self, changes: list[Adjustment]) -> dict[str, Any]:
+    def gaps_on(self, line: Version) -> list[Gap]:
+        """The first in each file."""
+        first: dict[str, Gap] = {}
+        for gap in (gap for gap in self.gaps if gap.lines is None or line in gap.lines):
+            first.setdefault(file_of(gap.origin), gap)
+        return list(first.values())
+
+    def to_json(self, changes: list[Adjustment], gaps: Sequence[Gap] = ()) -> dict[str, Any]:
         return {
             "files": list(self.files),
             "unused": list(self.unused),
             "changes": [change._asdict() for change in changes],
             "code": [{"uses": sign.path, "origin": sign.origin} for sign in self.signs],
+            "will_not_run": [
+                {"uses": gap.need, "origin": gap.origin, "reason": gap.reason} for gap in gaps
+            ],
         }
+
+
+def file_of(origin: str) -> str:
+    return re.sub(r"(:[0-9]+|, cell [0-9]+, line [0-9]+)$", "", origin)
 
 
 @dataclass(slots=True, kw_only=True)
@@ -69,7 +111,9 @@ class Reading:
     """What the readers collect. ``base`` is the folder of the project that is being read.
 
     ``groups`` are extras and dependency groups. A ``snapshot`` lists all that happened to be
-    installed, rather than what is needed.
+    installed, rather than what is needed. ``offered`` are taken only if the code imports them,
+    and ``tested`` are versions that the project says it has run with. ``to_compile`` are the
+    folders with an extension, each with its evidence and with what building it needs.
     """
 
     root: Path
@@ -82,6 +126,21 @@ class Reading:
     editable: list[tuple[Path, list[str]]] = field(default_factory=list)
     changes: list[Adjustment] = field(default_factory=list)
     snapshot: bool = False
+    offered: list[Entry] = field(default_factory=list)
+    tested: list[Entry] = field(default_factory=list)
+    to_compile: list[tuple[Path, str, list[str]]] = field(default_factory=list)
+
+    @property
+    def has_packages(self) -> bool:
+        return any(entry.kind in ("pip", "conda") for entry in self.entries)
+
+    @property
+    def has_python(self) -> bool:
+        return any(e.kind == "python" or package_name(e.text) == "python" for e in self.entries)
+
+    def scratch(self) -> "Reading":
+        """An empty one for the same project."""
+        return Reading(root=self.root, base=self.base, own_names=self.own_names)
 
     def shown(self, path: Path) -> str:
         """Never absolute, since it is committed."""
@@ -90,10 +149,10 @@ class Reading:
         name = path.relative_to(home).as_posix() if path.is_relative_to(home) else path.name
         return "".join(letter if letter.isprintable() else "?" for letter in name)
 
-    def open(self, path: Path) -> str:
+    def open(self, path: Path, limit: int = MEBIBYTE) -> str:
         if path.exists() and not path.is_file():
             raise BadInput("unreadable-file", f"{path} is not a plain file.")
-        text = read_text(path)
+        text = read_text(path, limit)
         self.files.append(self.shown(path))
         if len(self.files) > MOST_FILES:
             message = f"The project is over the limit of {MOST_FILES} files."

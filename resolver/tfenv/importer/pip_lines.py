@@ -15,6 +15,7 @@ PROJECT_FILES = ("pyproject.toml", "setup.cfg", "setup.py")
 _NAME = r"[A-Za-z0-9][\w.-]*(?:\s*\[[\w\s,.-]*\])?"
 _PLACED = re.compile(rf"(?:({_NAME})\s*@\s*)?(\w[\w+]*://\S+|git\+git@\S+|file:\S+)(?:\s+;(.*))?")
 _PATH = re.compile(r"(\.|[/~]|[A-Za-z]:[\\/]|[\w.-]+[\\/]|\S+\.(whl|tar\.gz|zip)$)")
+_WHEEL_PYTHON = re.compile(r"-cp3(\d+)-(?!abi3)\w+-[\w.]+\.whl")
 # Each corrects a common typing mistake.
 _REPAIRS = (
     (rf"^({_NAME})\s*[=:]\s*v?(?=[0-9])", r"\1=="),
@@ -48,6 +49,8 @@ def add_requirement(
 ) -> None:
     """``folder`` is that of the file which says it."""
     text = plain(text)
+    if (tag := _WHEEL_PYTHON.search(text)) and ";" not in text and not group:
+        reading.add(Entry("python", f"==3.{tag[1]}.*", origin))
     if placed := _PLACED.fullmatch(text):
         requirement = _from_address(reading, placed, origin, folder)
     elif _PATH.match(text):

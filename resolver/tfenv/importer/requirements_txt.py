@@ -38,7 +38,7 @@ class RequirementsReader:
             return
         text = self._reading.open(path) if text is None else text
         self._open.append(real)
-        self.read_lines(_joined(text), path, kind)
+        self.read_lines(joined_lines(text), path, kind)
         self._open.pop()
         self._done.add((real, kind))
 
@@ -105,7 +105,7 @@ class RequirementsReader:
         self.read_file(included, kind)
 
 
-def _joined(text: str) -> Iterator[tuple[int, str]]:
+def joined_lines(text: str) -> Iterator[tuple[int, str]]:
     """Lines with their continuations, numbered by the first."""
     pending: list[str] = []
     for number, line in enumerate([*text.split("\n"), ""], start=1):

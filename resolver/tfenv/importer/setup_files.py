@@ -17,18 +17,23 @@ from tfenv.importer.requirements_txt import RequirementsReader
 COMPUTED = "not read, since only running setup.py would give its value"
 
 
-def read_setup_cfg(reading: Reading, path: Path, text: str) -> None:
-    file, parser = reading.shown(path), configparser.ConfigParser(interpolation=None, strict=False)
+def parse_ini(text: str, file: str) -> dict[str, dict[str, str]]:
+    """By section and key, both in lower case, and keys with _ for -."""
+    parser = configparser.ConfigParser(interpolation=None, strict=False)
     try:
         parser.read_string(text, file)
     except configparser.Error as error:
         line = getattr(error, "lineno", None) or getattr(error, "errors", [(1, "")])[0][0]
         malformed(f"{file}:{line}", "this is neither a [section], a key nor an indented value")
-    lines = Lines(file, text)
-    sections = {
+    return {
         name.lower(): {key.replace("-", "_"): value for key, value in parser[name].items()}
         for name in parser.sections()
     }
+
+
+def read_setup_cfg(reading: Reading, path: Path, text: str) -> None:
+    file = reading.shown(path)
+    sections, lines = parse_ini(text, file), Lines(file, text)
     options = sections.get("options", {})
     if name := sections.get("metadata", {}).get("name"):
         reading.own_names.add(package_name(name))
@@ -81,10 +86,26 @@ class SetupPyReader:
                 self._reading.add(Entry("python", text, self._origin(value)))
             elif key == "install_requires":
                 self._add(value, None, "", set())
+            elif key in ("ext_modules", "cffi_modules", "rust_extensions"):
+                if not (isinstance(constant, ast.List | ast.Tuple) and not constant.elts):
+                    about = self._path.parent, self._origin(value), self._build_needs()
+                    self._reading.to_compile.append(about)
             elif key == "extras_require":
                 for extra, listed in self._pairs(constant):
                     group, _, marker = extra.partition(":")
                     self._add(listed, package_name(group) or None, marker, set())
+
+    def _build_needs(self) -> list[str]:
+        """The modules that it imports, and Cython for a source that needs it."""
+        modules = []
+        for node in self._nodes:
+            if isinstance(node, ast.Import):
+                modules += [alias.name for alias in node.names]
+            elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+                modules.append(node.module)
+            elif isinstance(node, ast.Constant) and str(node.value).endswith(".pyx"):
+                modules.append("Cython")
+        return list(dict.fromkeys(module.partition(".")[0] for module in modules))
 
     def _parse(self, text: str) -> ast.Module:
         # Python 2's print statement is what keeps most old files from parsing.

@@ -1,4 +1,4 @@
-"""pyproject.toml, with PEP 621, dependency groups or Poetry's tables, and Pipfile."""
+"""pyproject.toml, with PEP 621, dependency groups, or Poetry's or pixi's tables; and Pipfile."""
 
 import re
 from contextlib import suppress
@@ -11,12 +11,14 @@ from tfenv.base.errors import quote
 from tfenv.base.requirements import package_name
 from tfenv.base.textfiles import parse_toml
 from tfenv.importer.alternatives import newest_range
+from tfenv.importer.conda_files import add_conda_spec
 from tfenv.importer.model import Entry, Lines, Reading, malformed
 from tfenv.importer.pip_lines import add_requirement
 from tfenv.importer.requirements_txt import RequirementsReader
 
 # Each can multiply the work of those before it.
 _MOST_INCLUDES = 50
+_COMPILING_BACKENDS = ("scikit_build_core", "mesonpy", "maturin")
 _MARKER_KEYS = ("sys_platform", "platform_system", "platform_machine", "os_name", "python_version")
 
 
@@ -31,6 +33,8 @@ class TomlReader:
         self._read_groups()
         self._read_poetry()
         self._read_pipfile()
+        self._read_pixi(() if self._file.lower().endswith("pixi.toml") else ("tool", "pixi"))
+        self._read_build()
 
     def _read_project(self) -> None:
         if name := self._at(str, "project", "name"):
@@ -104,6 +108,30 @@ class TomlReader:
             if python := self._at(str, "requires", key):
                 self._reading.add(Entry("python", f"=={python}.*", self._lines.origin(key)))
         self._add_sources(self._at(list, "source"))
+
+    def _read_pixi(self, top: tuple[str, ...]) -> None:
+        """Tables for one platform count only where that is Linux."""
+        places: list[tuple[str | None, tuple[str, ...]]] = [(None, top)]
+        places += [(name, (*top, "feature", name)) for name in self._at(dict, *top, "feature")]
+        for group, keys in places:
+            for inner in (
+                keys,
+                *((*keys, "target", name) for name in ("linux-64", "linux", "unix")),
+            ):
+                for name, value in self._at(dict, *inner, "dependencies").items():
+                    version = value.get("version", "*") if isinstance(value, dict) else value
+                    spec, into = f"{name} {version}", group and package_name(group)
+                    add_conda_spec(self._reading, spec, self._key_origin(name), self._folder, into)
+                for name, value in self._at(dict, *inner, "pypi-dependencies").items():
+                    if not (isinstance(value, dict) and value.get("path") in (".", "./")):
+                        self._add_table(name, value, group)
+
+    def _read_build(self) -> None:
+        backend = self._at(str, "build-system", "build-backend")
+        if backend.startswith(_COMPILING_BACKENDS):
+            self._reading.to_compile.append((self._folder, self._lines.origin(backend), []))
+        elif self._at(list, "tool", "setuptools", "ext-modules"):
+            self._reading.to_compile.append((self._folder, self._lines.origin("ext-modules"), []))
 
     def _add_sources(self, sources: list[Any]) -> None:
         for source in (source for source in sources if isinstance(source, dict)):

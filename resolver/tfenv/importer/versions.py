@@ -11,7 +11,6 @@ from packaging.version import Version
 from tfenv.base.errors import NoSolution, quote
 from tfenv.base.requirements import Dependency, applies_on, from_index, place_of
 from tfenv.base.values import Platform, either, line_of, patches_of
-from tfenv.importer.code import Code
 from tfenv.importer.model import Reading, malformed
 from tfenv.matrix.model import Matrix
 
@@ -41,7 +40,7 @@ class AllowedVersions(NamedTuple):
 
 
 def allowed_pythons(
-    reading: Reading, needs: Sequence[Dependency], matrix: Matrix
+    reading: Reading, needs: Sequence[Dependency], matrix: Matrix, may_move: bool
 ) -> AllowedVersions:
     allowed: dict[Dependency, set[Version]] = {}
     for need in needs:
@@ -62,7 +61,7 @@ def allowed_pythons(
         elif re.fullmatch(r"==\d+\.\d+\.\d+(\.\*)?", need.text):
             reading.report(need.origin, shown.text, f"takes the newest patch of {max(lines)}")
         allowed[shown] = lines
-    return _common(allowed, matrix.usable_pythons)
+    return _common(allowed, matrix.usable_pythons, reading if may_move else None)
 
 
 def allowed_releases(
@@ -71,6 +70,7 @@ def allowed_releases(
     python: AllowedVersions,
     matrix: Matrix,
     platform: Platform,
+    may_move: bool,
 ) -> tuple[AllowedVersions, AllowedVersions]:
     """Markers may tie the release to the Python, which is then narrowed too."""
     by_selection: dict[tuple[Dependency, ...], list[Version]] = {}
@@ -83,7 +83,7 @@ def allowed_releases(
             release.version
             for release in matrix.releases.values()
             if selection
-            and all(release.version in _specifier(need) for need in selection)
+            and all(release.version in specifier_of(need) for need in selection)
             and any(set(by_selection[selection]) & set(b.pythons) for b in release.builds)
         ]
         return max(fitting, default=Version("0"))
@@ -96,39 +96,25 @@ def allowed_releases(
             reading.report(need.origin, need.text, "left out, since its marker does not hold")
     chosen = chosen or tuple(needs)
     allowed = {need: _releases(reading, need, len(chosen) > 1, matrix) for need in chosen}
-    return _common(allowed, list(matrix.releases)), python
+    return _common(allowed, list(matrix.releases), reading if may_move else None), python
 
 
-def narrowed_by_age(
-    reading: Reading, meant: AllowedVersions, needs: Sequence[Dependency], code: Code
-) -> tuple[AllowedVersions, bool]:
-    """By what the code uses, or an old lower bound. Also says whether it needs Keras 2."""
-    wants_keras_2 = any(sign.last is None for sign in code.signs)
-    for sign in code.signs:
-        fitting = [each for each in meant.versions if not sign.last or line_of(each) <= sign.last]
-        if not fitting:
-            reason = f"ends with TensorFlow {sign.last}, which {meant.origin} rules out"
-            reading.report(sign.origin, sign.path, f"{reason}; it will need porting")
-        elif sign.last is None:
-            reading.report(sign.origin, sign.path, "is Keras 2, so tf-keras from TensorFlow 2.16")
-            break
-        elif fitting != meant.versions:
-            reading.report(sign.origin, sign.path, f"means TensorFlow {sign.last} or older")
-            return AllowedVersions(fitting, f"{sign.path} in {sign.origin}"), False
-    first_age = [release for release in meant.versions if release.major == 1]
-    floors = [n for n in needs if re.search(r">=? *[01]\b", str(_specifier(n)))]
-    if floors and first_age and meant.versions[-1].major > 1:
-        if "tensorflow" in code.imports or "keras" in code.imports:
-            reason = "is from the age of TensorFlow 1, but the code shows none of its calls"
-            reading.report(floors[0].origin, floors[0].text, f"{reason}, so 2 with Keras 2")
-            return meant, True
-        reason = "kept below 2, which it allows, but which breaks code written for TensorFlow 1"
-        reading.report(floors[0].origin, floors[0].text, f"{reason}; --tf chooses another")
-        return AllowedVersions(first_age, floors[0].origin), False
-    return meant, wants_keras_2
+def fitting_python(
+    reading: Reading, pythons: AllowedVersions, releases: AllowedVersions, matrix: Matrix
+) -> AllowedVersions:
+    """Where none of the releases installs with the project's Python, the nearest that does."""
+    builds = (build for each in releases.versions for build in matrix.releases[each].builds)
+    possible = {python for build in builds for python in build.pythons} & {*matrix.usable_pythons}
+    if not (possible and pythons.origin and possible.isdisjoint(pythons.versions)):
+        return pythons
+    nearest = min(possible, key=lambda p: min(abs(p.minor - own.minor) for own in pythons.versions))
+    reason = f"becomes {nearest}, since the project's TensorFlow has no wheel for it"
+    entry = f"Python {pythons.text(matrix.usable_pythons)}"
+    reading.report(pythons.origin, entry, f"{reason}; --no-loosen refuses instead")
+    return AllowedVersions([nearest], pythons.origin)
 
 
-def _specifier(need: Dependency) -> SpecifierSet:
+def specifier_of(need: Dependency) -> SpecifierSet:
     if parsed := from_index(need.text):
         return SpecifierSet(re.sub(r"\+[\w.]*|(?<===)=", "", str(parsed.specifier)))
     wheel = re.search(r"-([0-9]+(\.[0-9]+)+)[^/]*\.whl", str(place_of(need.text)))
@@ -136,7 +122,7 @@ def _specifier(need: Dependency) -> SpecifierSet:
 
 
 def _releases(reading: Reading, need: Dependency, has_peers: bool, matrix: Matrix) -> set[Version]:
-    versions, empty = _specifier(need), matrix.empty_gpu_version
+    versions, empty = specifier_of(need), matrix.empty_gpu_version
     if need.name != "tensorflow" or place_of(need.text):
         reason = "means TensorFlow, of which one build is installed: the one for the machine"
         if need.name == "tensorflow-gpu" and empty in versions:
@@ -157,15 +143,41 @@ def _releases(reading: Reading, need: Dependency, has_peers: bool, matrix: Matri
     raise NoSolution("unknown-release", message, ["Choose one with --tf, such as --tf 1.15."])
 
 
-def _common(allowed: dict[Dependency, set[Version]], every: list[Version]) -> AllowedVersions:
+def _common(
+    allowed: dict[Dependency, set[Version]], every: list[Version], moves: Reading | None
+) -> AllowedVersions:
+    """Where there is none, as few as possible give way, if there is a reading to tell that to."""
     narrowing = {need: versions for need, versions in allowed.items() if set(every) - versions}
     if common := [each for each in every if all(each in own for own in narrowing.values())]:
         origins = list(dict.fromkeys(need.origin for need in narrowing))
         return AllowedVersions(common, either(origins[:3], "and") or None)
+    if moves:
+        return _common(_without_the_fewest(narrowing, every, moves), every, None)
     pairs = (p for p in combinations(narrowing, 2) if not narrowing[p[0]] & narrowing[p[1]])
     named = either([str(need) for need in next(pairs, list(narrowing)[:5])], "and")
     hints = ["Choose with --tf or --python, which win over the files.", _ONE_FILE]
     raise NoSolution("conflict", f"{named} cannot both hold.", hints)
+
+
+def _without_the_fewest(
+    allowed: dict[Dependency, set[Version]], every: list[Version], reading: Reading
+) -> dict[Dependency, set[Version]]:
+    """Keeps those that allow the version which most allow, and which is nearest to the others."""
+    places = {version: index for index, version in enumerate(every)}
+
+    def distances(version: Version) -> tuple[int, int]:
+        steps = [
+            min((abs(places[version] - places[v]) for v in own if v in places), default=0)
+            for own in allowed.values()
+        ]
+        return sum(map(bool, steps)), sum(steps)
+
+    chosen = min(reversed(every), key=distances)
+    kept = {need: own for need, own in allowed.items() if chosen in own}
+    for need in (need for need in allowed if need not in kept):
+        reason = f"gives way, since it cannot hold with {next(iter(kept), 'the others')}"
+        reading.report(need.origin, need.text, f"{reason}; --no-loosen refuses instead")
+    return kept
 
 
 def _short(release: Version) -> Version:

@@ -9,7 +9,7 @@ from pathlib import Path
 from packaging.version import Version
 
 from tfenv.base.errors import NoSolution
-from tfenv.base.packages import PipPackage, address_of, local_requirement
+from tfenv.base.packages import PipPackage, address_of
 from tfenv.base.processes import Children
 from tfenv.base.progress import OnlyTransfers, Progress
 from tfenv.base.requirements import TENSORFLOW_PACKAGES, package_name, second_tensorflow
@@ -19,6 +19,7 @@ from tfenv.base.values import Platform, either, size_text
 from tfenv.engines.choice import Engines
 from tfenv.engines.wheel_target import WheelTarget
 from tfenv.install.bytecode import provide_bytecode
+from tfenv.install.folders import install_folder
 from tfenv.install.local_changes import (
     LocalChanges,
     PackageChange,
@@ -136,7 +137,7 @@ class Builder:
             try:
                 self._install_python(prefix.path)
                 self._install_wheels(prefix.python, site)
-                self._install_unhashed(prefix.python)
+                self._install_unhashed(prefix)
                 self._compile(prefix.python, site)
                 beside.result()
             except BaseException:
@@ -187,14 +188,14 @@ class Builder:
             generated = {name: (folder / name).as_uri() for name in self._locked.wheels}
             self._engines.uv.install(pip, python, self._addresses | generated, self._progress)
 
-    def _install_unhashed(self, python: Path) -> None:
-        unhashed = [f"{p.name} @ {p.location}" for p in self._section.pip if not p.sha256]
-        unhashed += [
-            f"-e {local_requirement(folder, self._root)}" for folder in self._section.editable
-        ]
-        if unhashed:
-            self._progress.step("Installing from git and from folders")
-            self._engines.uv.install_unhashed(unhashed, python)
+    def _install_unhashed(self, prefix: Prefix) -> None:
+        uv = self._engines.uv
+        if commits := [f"{p.name} @ {p.location}" for p in self._section.pip if not p.sha256]:
+            self._progress.step("Installing from git")
+            uv.install_unhashed(commits, prefix.python, prefix.program_folders)
+        for folder in self._section.editable:
+            self._progress.step(f"Installing the folder {folder}, which runs its build")
+            install_folder(folder, self._root, prefix, uv)
 
     def _compile(self, python: Path, site: Path) -> None:
         """Provides bytecode for a wheel of TensorFlow. conda's builds bring their own."""

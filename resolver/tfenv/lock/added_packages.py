@@ -1,10 +1,8 @@
 """Finding out what the added packages ask of TensorFlow and Python, and planning again with it."""
 
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 
-from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 from packaging.version import Version
 
 from tfenv.base.errors import NoSolution, OperationFailed
@@ -19,7 +17,6 @@ from tfenv.solve.model import ResolverFacts
 from tfenv.solve.plan import Plan
 from tfenv.solve.ranking import USUAL_GLIBC
 from tfenv.solve.solver import solve
-from tfenv.sources.index import list_files
 
 
 class Fitter:
@@ -36,7 +33,7 @@ class Fitter:
         except Conflict:
             survey = self._survey_on_a_python_with_wheels()
         self._follow(survey)
-        self._step_back()
+        self._step_aside()
         return self._facts
 
     @property
@@ -44,7 +41,7 @@ class Fitter:
         return self._plan.target.facts
 
     def _resolver(self, plan: Plan | None = None) -> WheelResolver:
-        return WheelResolver(plan or self._plan, None, self._uv)
+        return WheelResolver(plan or self._plan, None, self._uv, trial=True)
 
     def _replan(self, facts: ResolverFacts) -> Plan:
         request, target = self._plan.request, self._plan.target
@@ -60,36 +57,30 @@ class Fitter:
         self._adopt(self._facts._replace(wheel_pythons=self._wheel_pythons()))
         try:
             return self._resolver().survey(may_build=True)
-        except Conflict:
+        except (Conflict, OperationFailed):  # Resolving it properly will tell the cause.
             return {}
 
     def _wheel_pythons(self) -> tuple[tuple[Dependency, tuple[Version, ...]], ...]:
         """For each pin whose versions have wheels for only some Pythons."""
-        plan, index, matrix = self._plan, self._uv.index_url(), self._plan.target.matrix
+        plan, matrix = self._plan, self._plan.target.matrix
         platform, spec = plan.target.platform, plan.request.spec
         glibc = USUAL_GLIBC if platform.has_glibc else None
         tags = {
             python: WheelTarget(platform, str(python), glibc).tag_ranks().keys()
             for python in matrix.usable_pythons
         }
-
-        def pythons_of(need: Dependency) -> tuple[Version, ...]:
-            parsed, found = from_index(need.text), set[Version]()
-            # The index may not be the one that holds it.
-            with suppress(OperationFailed):
-                for file in list_files(web, index, need.name):
-                    with suppress(InvalidWheelFilename):
-                        _, version, _, own = parse_wheel_filename(file.name)
-                        is_in_time = (file.uploaded or "")[:10] <= (spec.as_of or "9999")
-                        if parsed and is_in_time and version in parsed.specifier:
-                            found.update(p for p in tags if not own.isdisjoint(tags[p]))
-            return tuple(sorted(found)) if len(found) < len(tags) else ()
-
         on_index = [need for need in plan.needs if from_index(need.text) and ";" not in need.text]
         pins = [n for n in on_index if spec.is_firm(n) and (spec.as_of or {*"=<~"} & {*n.text})]
-        with self._uv.web() as web, ThreadPoolExecutor(8) as pool:
-            pairs = zip(pins, pool.map(pythons_of, pins), strict=True)
-            return tuple((need, pythons) for need, pythons in pairs if pythons)
+        listings = self._uv.listings.of(need.name for need in pins)
+
+        def pythons_of(need: Dependency) -> tuple[Version, ...]:
+            parsed = from_index(need.text)
+            in_time = (v for v in listings[need.name] if (v.day or "") <= (spec.as_of or "9999"))
+            fitting = [each for each in in_time if parsed and each.version in parsed.specifier]
+            found = [p for p in tags if any(each.has_wheel(tags[p]) for each in fitting)]
+            return tuple(found) if len(found) < len(tags) else ()
+
+        return tuple((need, pythons) for need in pins if (pythons := pythons_of(need)))
 
     def _follow(self, survey: Surveyed) -> None:
         matrix, spec = self._plan.target.matrix, self._plan.request.spec
@@ -113,26 +104,32 @@ class Fitter:
                 reason = f"{either(parents[:3], 'and')} requires {name} {version} or older."
                 self._adopt(self._facts._replace(ceiling=(version, reason)))
 
-    def _step_back(self) -> None:
-        """Tries older lines where the packages conflict with this one. If none fits, it stays."""
-        plan, releases = self._plan, self._plan.target.matrix.releases
-        reason = f"The added packages conflict with TensorFlow {plan.candidate.release.line}."
-        while True:
-            older = [v for v, r in releases.items() if r.line < plan.candidate.release.line]
-            has_choice = any(map(plan.request.spec.allows_release, older))
-            if plan is self._plan and not has_choice:
-                return
+    def _step_aside(self) -> None:
+        """Tries the next lines where the packages conflict with this one. If none fits, it stays."""
+        plan, tried = self._plan, list[Version]()
+        spec, releases = plan.request.spec, plan.target.matrix.releases
+        lines = {
+            release.line for release in releases.values() if spec.allows_release(release.version)
+        }
+        if not spec.preferred_tensorflow:
+            lines = {line for line in lines if line <= plan.candidate.release.line}
+        while len(lines) > 1:
             try:
                 self._resolver(plan).resolve()
+            except OperationFailed:
+                return
             except NoSolution as conflict:
-                if not has_choice or not _concerns_tensorflow(conflict):
+                if not _concerns_tensorflow(conflict):
                     return
             else:
                 self._plan = plan
                 return
+            tried.append(plan.candidate.release.line)
             try:
-                plan = self._replan(self._facts._replace(ceiling=(older[-1], reason), release=None))
+                plan = self._replan(self._facts._replace(conflicting=tuple(tried), release=None))
             except NoSolution:
+                return
+            if plan.candidate.release.line not in lines:
                 return
 
 

@@ -7,11 +7,11 @@ from tfenv.base.progress import Progress
 from tfenv.base.requirements import CONDA, is_folder
 from tfenv.engines.choice import Engines
 from tfenv.lock.added_packages import Fitter
+from tfenv.lock.by_age import has_dates
 from tfenv.lock.conda_query import conda_query
 from tfenv.solve.model import Remark
 from tfenv.solve.plan import Plan
 from tfenv.solve.solver import Refusal, solve_again
-from tfenv.sources.index import list_files
 
 
 def confirm_candidates(first: Plan, engines: Engines, progress: Progress) -> Plan:
@@ -25,15 +25,17 @@ def confirm_candidates(first: Plan, engines: Engines, progress: Progress) -> Pla
     plan = _with_conda_builds(solve_again(first, learnt) if learnt else first, engines, progress)
     if plan.target.facts.surveyed and first.headline != plan.headline and not first.is_provisional:
         reasons = [each.objection.message for each in plan.passed_over if not each.is_safe]
+        if plan.target.facts.conflicting:
+            reasons.append(
+                f"The added packages conflict with TensorFlow {first.candidate.release.line}."
+            )
         why = reasons[-1] if reasons else "The added packages have wheels for that Python."
         progress.remark(f"In place of {first.headline}: {why}")
     return plan
 
 
 def _require_dates(plan: Plan, engines: Engines) -> None:
-    with engines.uv.web() as web:
-        files = list_files(web, engines.uv.index_url(), "tensorflow")
-    if not any(file.uploaded for file in files):
+    if not has_dates(engines.uv):
         date = plan.request.spec.as_of
         message = f"The index gives no upload dates, so nothing can be resolved as of {date}."
         hint = "Many mirrors leave them out. Lock through one that has them, or add --as-of none."

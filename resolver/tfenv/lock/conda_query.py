@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from tfenv.engines.conda import CondaQuery, virtual_system
+from tfenv.base.packages import CondaPackage
+from tfenv.engines.conda import CondaEngine, CondaQuery, virtual_system
 from tfenv.solve.plan import Plan
 from tfenv.solve.ranking import USUAL_GLIBC
 
@@ -19,6 +20,26 @@ def conda_query(plan: Plan, specs: Sequence[str]) -> CondaQuery:
         # The wheels will insist on these, and knowing it now saves a second solve.
         ceilings=[text for text in plan.limits("cap") if _CEILING.fullmatch(text)],
     )
+
+
+def nvcc_is_apart(plan: Plan) -> bool:
+    """conda-forge's nvcc forbids an older cudatoolkit beside it, although the two work together."""
+    return bool(plan.toolchain) and any(library.conda for library in plan.candidate.libraries)
+
+
+def solve_with_toolchain(plan: Plan, query: CondaQuery, engine: CondaEngine) -> list[CondaPackage]:
+    if not plan.toolchain or plan.candidate.build.conda:
+        return engine.solve(query)
+    # Compiling needs no driver.
+    virtual = {name: version for name, version in query.virtual.items() if name != "__cuda"}
+    libraries = [spec for library in plan.candidate.libraries for spec in library.conda]
+    others = [spec for spec in query.specs if spec not in libraries]
+    packages = engine.solve(query._replace(specs=others, virtual=virtual))
+    if libraries:
+        names = {package.name for package in packages}
+        theirs = engine.solve(query._replace(specs=libraries))
+        packages += [package for package in theirs if package.name not in names]
+    return packages
 
 
 def _virtual_packages(plan: Plan) -> dict[str, str]:

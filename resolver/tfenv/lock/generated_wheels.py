@@ -60,13 +60,13 @@ def own_wheel(requirements: Sequence[str]) -> GeneratedWheel:
         "tfenv/compat_matrix": shipped_matrix().folder,
     }
     files = {
-        f"{name}/{path.relative_to(home).as_posix()}": path.read_text(encoding="utf-8")
+        f"{name}/{path.relative_to(home).as_posix()}": path.read_bytes()
         for name, home in homes.items()
         for path in sorted(home.rglob("*"))
-        if path.suffix in (".py", ".toml", ".typed")
+        if path.suffix in (".py", ".toml", ".typed", ".gz")
     }
     entry_points = f"tfenv-{__version__}.dist-info/entry_points.txt"
-    files[entry_points] = "[console_scripts]\ntfenv = tfenv.cli:main\n"
+    files[entry_points] = b"[console_scripts]\ntfenv = tfenv.cli:main\n"
     return _wheel("tfenv", __version__, "Builds TensorFlow environments", files, requirements)
 
 
@@ -83,14 +83,20 @@ def temporary_folder_of(files: Mapping[str, bytes]) -> Iterator[Path]:
 
 
 def _wheel(
-    name: str, version: str, summary: str, files: Mapping[str, str], requires: Sequence[str] = ()
+    name: str,
+    version: str,
+    summary: str,
+    files: Mapping[str, str | bytes],
+    requires: Sequence[str] = (),
 ) -> GeneratedWheel:
     stem = f"{name.replace('-', '_')}-{version}"
     metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\nSummary: {summary}\n"
     metadata += "".join(f"Requires-Dist: {requirement}\n" for requirement in requires)
     about = "Wheel-Version: 1.0\nGenerator: tfenv\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
     texts = {**files, f"{stem}.dist-info/METADATA": metadata, f"{stem}.dist-info/WHEEL": about}
-    members = {path: text.encode() for path, text in texts.items()}
+    members = {
+        path: text.encode() if isinstance(text, str) else text for path, text in texts.items()
+    }
     record = [
         f"{path},sha256={urlsafe_b64encode(sha256(data).digest()).decode().rstrip('=')},{len(data)}"
         for path, data in members.items()

@@ -13,6 +13,7 @@ from tfenv.base.requirements import (
     BUILD_NAMES,
     CONDA,
     TENSORFLOW_PACKAGES,
+    Dependency,
     applies_on,
     from_index,
     is_folder,
@@ -22,7 +23,8 @@ from tfenv.base.requirements import (
 )
 from tfenv.base.values import either
 from tfenv.engines.choice import Engines
-from tfenv.lock.conda_query import conda_query
+from tfenv.lock.by_age import has_dates
+from tfenv.lock.conda_query import conda_query, nvcc_is_apart, solve_with_toolchain
 from tfenv.lock.generated_wheels import GeneratedWheel, keras_2_wheel, startup_wheel
 from tfenv.lock.lockfile import Section
 from tfenv.lock.resolve_wheels import TENSORFLOW_NAMES, WheelResolver
@@ -30,7 +32,7 @@ from tfenv.solve.model import Remark
 from tfenv.solve.plan import Plan
 
 # Locking settles the first; the rest depend on where and when tfenv ran, not on the request.
-_ONLY_FOR_PLANS = ("unchecked", "assumed", "no-gpu", "rosetta", "old-cuda")
+_ONLY_FOR_PLANS = ("unchecked", "assumed", "no-gpu", "rosetta", "old-cuda", "python-2")
 
 
 class Resolved(NamedTuple):
@@ -50,6 +52,10 @@ class Resolver:
         self._wheels = WheelResolver(plan, previous, engines.uv)
         self._conda_specs = plan.conda
         self._notes: list[str] = []
+        if nvcc_is_apart(plan):
+            self._notes.append(
+                "environment.yml leaves nvcc out, since conda refuses it beside this CUDA."
+            )
 
     def resolve(self) -> Resolved:
         conda = [] if self._plan.request.spec.venv else self._first_conda_solution()
@@ -74,8 +80,17 @@ class Resolver:
         self._progress.step(f"Resolving the conda packages for {self._platform}")
         plan, spec = self._plan, self._plan.request.spec
         added = [need for need in plan.needs if need.text.startswith(CONDA)]
-        loose = [need.text if spec.is_firm(need) else unpinned(need.text) for need in added]
-        relaxed = [*plan.own_conda, *(text.removeprefix(CONDA) for text in loose)]
+        if any(need in spec.inferred for need in added) and not spec.as_of:
+            with suppress(NoSolution):
+                return self._solve_conda([])
+            added = self._without_inferred_programs(added)
+        is_firm = {need: spec.is_firm(need) and not spec.may_move(need) for need in added}
+        loose = [need.text if is_firm[need] else unpinned(need.text) for need in added]
+        relaxed = list(
+            dict.fromkeys(
+                [*plan.own_conda, *plan.toolchain, *(text.removeprefix(CONDA) for text in loose)]
+            )
+        )
         if spec.as_of and added:
             with suppress(NoSolution):
                 dated = self._solve_conda([], spec.as_of)
@@ -99,12 +114,27 @@ class Resolver:
             hints = [hint.format(need.name) for need in named]
             raise NoSolution(error.code, "\n".join([error.message, *lines]), hints[:1]) from None
 
+    def _without_inferred_programs(self, added: list[Dependency]) -> list[Dependency]:
+        """Keeps each of them only if the channels can give it."""
+        inferred = [need for need in added if need in self._plan.request.spec.inferred]
+        specs = {need: need.text.removeprefix(CONDA) for need in inferred}
+        self._conda_specs = [text for text in self._conda_specs if text not in specs.values()]
+        for need, text in specs.items():
+            try:
+                self._solve_conda([text])
+                self._conda_specs.append(text)
+            except NoSolution:
+                added = [other for other in added if other != need]
+                self._notes.append(f"{need} is left out, since the channels cannot give it.")
+        return added
+
     def _solve_conda(self, pins: list[str], as_of: str | None = None) -> list[CondaPackage]:
         query = conda_query(self._plan, [*self._conda_specs, *pins])
         query = query._replace(
             preferred=self._previous.conda if self._previous else (), as_of=as_of
         )
-        packages = (self._engines.rattler if as_of else self._engines.solver).solve(query)
+        engine = self._engines.rattler if as_of else self._engines.solver
+        packages = solve_with_toolchain(self._plan, query, engine)
         if unhashed := [package.file for package in packages if not package.sha256]:
             message = f"The channel gives no SHA-256 for {unhashed[0]}, so it cannot be locked."
             raise OperationFailed("no-hash", message)
@@ -120,7 +150,9 @@ class Resolver:
         hashed = report.hashes if report else {}
         for need in (need for need in self._plan.needs if need.text in hashed):
             package = locked.get(need.name)
-            if package and package.sha256 not in hashed[need.text].hashes:
+            parsed = from_index(need.text)
+            has_moved = package and parsed and package.version not in parsed.specifier
+            if package and not has_moved and package.sha256 not in hashed[need.text].hashes:
                 message = f"{package.file} has none of the hashes that {need.origin} lists."
                 hint = "They may be for another platform's files. --loosen takes it anyway."
                 raise NoSolution("hash-mismatch", message, [hint])
@@ -145,6 +177,14 @@ class Resolver:
             if is_moved and applies_on(need.text, self._platform, self._plan.candidate.python):
                 yield f"{need} did not fit, and became {version}."
 
+    def _wheel_notes(self) -> Iterator[str]:
+        mover, age = self._wheels.mover, self._plan.age
+        yield from (f"{need} is left out, since {why}." for need, why in mover.dropped.items())
+        added = (need for need in self._wheels.added if need not in mover.dropped)
+        yield from (f"{need.text} is added for {need.origin}." for need in added)
+        if age and not has_dates(self._engines.uv):
+            yield f"The index gives no upload dates, so only the best-known packages are as of {age}."
+
     def _generated(self, pip: Sequence[PipPackage], owned: Collection[str]) -> list[GeneratedWheel]:
         plan, names = self._plan, {package.name for package in pip}
         if plan.target.uses_gpu:
@@ -161,12 +201,16 @@ class Resolver:
         plan, owned, names = self._plan, self._owned(conda), {package.name for package in pip}
         wheels = self._generated(pip, owned)
         taken = {*owned, *(wheel.package.name for wheel in wheels)}
-        notes = [Remark("moved", "note", text) for text in (*self._notes, *self._moved_pins(pip))]
+        texts = (*self._notes, *self._moved_pins(pip), *self._wheel_notes())
+        notes = [Remark("moved", "note", text) for text in texts]
+        dropped = {need.text for need in self._wheels.mover.dropped}
         warnings = (w for w in (*plan.warnings, *notes) if w.code not in _ONLY_FOR_PLANS)
         asked = {spec_name(spec) for spec in self._conda_specs}
         shared = sorted({owned[name].name for name in names & set(owned)} - asked)
         summary, installed = plan.to_json(), {package.name: package.version for package in conda}
-        toolkit = installed.get("cudatoolkit") or installed.get("cuda-version")
+        toolkit = installed.get("cudatoolkit")
+        if not toolkit and (plan.candidate.build.conda or not plan.toolchain):
+            toolkit = installed.get("cuda-version")
         section = Section(
             platform=self._platform,
             tensorflow=summary["tensorflow"],
@@ -176,8 +220,8 @@ class Resolver:
             cudnn=summary["cudnn"] and installed.get("cudnn", summary["cudnn"]),
             source=summary["source"],
             channels=plan.channels,
-            conda_specs=(*self._conda_specs, *shared),
-            pip_requirements=tuple(plan.pip),
+            conda_specs=(*self._specs_for_plain_conda(), *shared),
+            pip_requirements=tuple(text for text in plan.pip if text not in dropped),
             warnings=tuple(warning._asdict() for warning in warnings),
             venv=plan.request.spec.venv,
             editable=tuple(dict.fromkeys(n.text for n in plan.needs if is_folder(n.text))),
@@ -185,6 +229,10 @@ class Resolver:
             pip=(*(p for p in pip if p.name not in taken), *(w.package for w in wheels)),
         )
         return Resolved(section, tuple(wheels))
+
+    def _specs_for_plain_conda(self) -> list[str]:
+        apart = self._plan.toolchain[:1] if nvcc_is_apart(self._plan) else []
+        return [spec for spec in self._conda_specs if spec not in apart]
 
     def _owned(self, conda: Sequence[CondaPackage]) -> dict[str, CondaPackage]:
         """By PyPI name. Libraries such as conda's tzdata only share a name with a wheel."""

@@ -1,18 +1,24 @@
 """Resolving a plan's wheels: ready-made ones first, and pins that give way where they may."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
 
 from packaging.requirements import Requirement
+from packaging.version import Version
 
-from tfenv.base.errors import NoSolution
+from tfenv.base.errors import NoSolution, OperationFailed
 from tfenv.base.packages import PipPackage, address_of, local_requirement
 from tfenv.base.requirements import CONDA, Dependency, is_folder, package_name, place_of, unpinned
 from tfenv.engines.uv import Uv
 from tfenv.engines.uv_resolver import Conflict, Surveyed, WheelQuery
 from tfenv.engines.wheel_target import WheelTarget
+from tfenv.importer.code_knowledge import load_code_knowledge
+from tfenv.lock.by_age import AgedResolver, failed_builds, has_dates
 from tfenv.lock.generated_wheels import by_file_name, placeholder_wheel, temporary_folder_of
 from tfenv.lock.lockfile import Section
+from tfenv.lock.moves import Mover, Trial
 from tfenv.lock.newer_versions import Solve, archives_for_newer
 from tfenv.matrix.load import tested_versions
 from tfenv.solve.plan import Plan
@@ -24,15 +30,22 @@ _MOST_ATTEMPTS = 80
 
 
 class WheelResolver:
-    """``previous`` is an earlier lock's section, whose versions are kept where they fit."""
+    """``previous`` is an earlier lock's section, whose versions are kept where they fit.
 
-    def __init__(self, plan: Plan, previous: Section | None, uv: Uv) -> None:
-        self._plan, self._previous, self._uv = plan, previous, uv
+    A ``trial`` only asks whether the needs hold with this release. Its answer is not locked.
+    """
+
+    def __init__(self, plan: Plan, previous: Section | None, uv: Uv, trial: bool = False) -> None:
+        self._plan, self._previous, self._uv, self._is_trial = plan, previous, uv, trial
         self._root = plan.request.project.root
         self._spec, self._matrix = plan.request.spec, plan.target.matrix
         self._glibc = plan.target.oldest_glibc
         # A folder is not resolved, since that would run its code. Its needs were read as text.
-        self._needs = [n for n in plan.needs if not (n.text.startswith(CONDA) or is_folder(n.text))]
+        needs = [n for n in plan.needs if not (n.text.startswith(CONDA) or is_folder(n.text))]
+        usable = self._target(None).tag_ranks().keys()
+        self.mover = Mover(self._spec, needs, uv.listings, usable)
+        self._aged: AgedResolver | None = None
+        self.added: list[Dependency] = []
         self._from_source: list[str] = []
         self._clashes: list[str] = []
         # Those given by their place, until uv has been asked for their names.
@@ -44,6 +57,10 @@ class WheelResolver:
             for name in TENSORFLOW_NAMES
             if name != build.package or build.conda
         ]
+
+    @property
+    def _needs(self) -> list[Dependency]:
+        return self.mover.needs
 
     def resolve(
         self, python: str | None = None, owned: Mapping[str, str] = {}, pins: Sequence[str] = ()
@@ -65,6 +82,10 @@ class WheelResolver:
                 overrides=plan.limits("override"),
                 preferred={**self._preferred(), **owned},
             )
+            if plan.age:
+                fixed = {*query.timeless, *TENSORFLOW_NAMES, *self._kept_versions(), *owned}
+                about = self._uv, query.target, fixed, self._matrix.folder
+                self._aged = AgedResolver(plan.age, *about)
             packages = self._solve(query)
         places = [build.location, *(need.text for need in self._needs if need.text[0] == ".")]
         local = {address_of(p, self._root): p.removeprefix("./") for p in places if p}
@@ -83,22 +104,43 @@ class WheelResolver:
         with temporary_folder_of(by_file_name(wheels)) as folder:
             for _ in range(_MOST_ATTEMPTS):
                 query = self._with_needs(self._query(None), ())
+                if survey := self._survey_of_the_day(query, folder):
+                    return survey
                 try:
                     survey = self._uv.survey(query, folder)
                 except Conflict as conflict:
-                    if not (may_build and self._allow_source(conflict, query)):
+                    if not may_build:
                         raise
-                    continue
+                    if self.mover.avoid_compiling(conflict.named) or self._allow_source(
+                        conflict, query
+                    ):
+                        continue
+                    raise
+                if self._plan.age:
+                    return survey
                 chosen = {name: version for name, (version, _) in survey.items()}
                 if not self._allow_newer(chosen, query, lambda q: self._uv.survey(q, folder)):
                     return survey
         return {}
 
-    def _query(self, python: str | None) -> WheelQuery:
+    def _survey_of_the_day(self, query: WheelQuery, folder: Path) -> Surveyed:
+        """Nothing where the project has no age, or not all of its packages are that old."""
+        if self._plan.age:
+            timeless = [*query.timeless, *TENSORFLOW_NAMES]
+            with suppress(Conflict):
+                return self._uv.survey(
+                    query._replace(as_of=self._plan.age, timeless=timeless), folder
+                )
+        return {}
+
+    def _target(self, python: str | None) -> WheelTarget:
         # Wheels that suit most machines come first, since a colleague's glibc may be older.
         glibc = self._glibc and min(self._glibc, USUAL_GLIBC)
         version = python or f"{self._plan.candidate.python}.99"
-        target = WheelTarget(self._plan.target.platform, version, glibc)
+        return WheelTarget(self._plan.target.platform, version, glibc)
+
+    def _query(self, python: str | None) -> WheelQuery:
+        target = self._target(python)
         # What tfenv itself supplies is not held to the date.
         timeless = [package_name(pin) for lib in self._plan.candidate.libraries for pin in lib.pip]
         timeless += ["pip", "setuptools", "wheel"]
@@ -108,17 +150,29 @@ class WheelResolver:
             self._archives = []
         return WheelQuery([], target, as_of=self._spec.as_of, timeless=timeless)
 
-    def _with_needs(self, query: WheelQuery, source_only: Sequence[str]) -> WheelQuery:
-        constraints = () if self._spec.loosen else self._spec.constraints
+    def _with_needs(
+        self,
+        query: WheelQuery,
+        source_only: Sequence[str],
+        needs: Sequence[Dependency] | None = None,
+    ) -> WheelQuery:
+        added = (self._absolute(need.text) for need in (self._needs if needs is None else needs))
+        of_the_day = self._aged.preferences(self._needs) if self._aged else {}
         return query._replace(
-            requirements=[*query.requirements, *(self._absolute(n.text) for n in self._needs)],
-            constraints=[*query.constraints, *self._clashes, *constraints],
+            requirements=[*query.requirements, *added],
+            constraints=[*query.constraints, *self._clashes, *self.mover.constraints],
             source_only=list(dict.fromkeys([*source_only, *self._from_source])),
+            preferred={**query.preferred, **of_the_day},
         )
 
     def _solve(self, base: WheelQuery) -> list[PipPackage]:
         """A compiler is rarely at hand, so source archives are allowed one by one."""
         old_sources: Sequence[str] = ()
+
+        def trial(needs: Sequence[Dependency], limits: Sequence[str]) -> Collection[str] | None:
+            limited = base._replace(constraints=[*base.constraints, *limits])
+            return self._names_in_conflict(self._with_needs(limited, old_sources, needs))
+
         for _ in range(_MOST_ATTEMPTS):
             query = self._with_needs(base, old_sources)
             try:
@@ -126,16 +180,66 @@ class WheelResolver:
             except Conflict as conflict:
                 if conflict.lack_wheels & set(self._matrix.source_only) and not old_sources:
                     old_sources = self._matrix.source_only
-                elif not (self._loosen(conflict) or self._allow_source(conflict, query)):
+                elif not self._relax(conflict, query, trial):
                     return self._last_resort(query, conflict)
                 continue
-            chosen = {package.name: package.version for package in packages}
-            if not (
-                self._note_clashes(packages) or self._allow_newer(chosen, query, self._uv.resolve)
-            ):
-                return packages
+            except OperationFailed as failure:
+                if self._is_trial or not self._give_way_to(failure, trial):
+                    raise
+                continue
+            if self._is_trial or not (self.mover.settle(trial) or self._drop_doubles(packages)):
+                if self._aged and not self._is_trial:
+                    packages = self._aged.resolve(query, packages)
+                has_changed = self._note_clashes(packages) or self._add_tf_keras(packages)
+                if not (has_changed or self._find_newer(packages, query)):
+                    return packages
         message = f"The packages still conflict after {_MOST_ATTEMPTS} attempts."
         raise NoSolution("pip-conflict", message)
+
+    def _relax(self, conflict: Conflict, query: WheelQuery, trial: Trial) -> bool:
+        """Whether anything could be given up for the next attempt, the least costly first."""
+        return (
+            self._loosen(conflict)
+            or self.mover.avoid_compiling(conflict.named)
+            or self._allow_source(conflict, query)
+            or (not self._is_trial and self.mover.give_way(conflict.named, trial))
+        )
+
+    def _give_way_to(self, failure: OperationFailed, trial: Trial) -> bool:
+        """uv names the archive that did not build, and what asked for it."""
+        names = failed_builds(failure)
+        askers = re.findall(r"because `([\w.-]+)`", failure.message) if names else []
+        if not self.mover.give_way({*names, *askers}, trial):
+            return False
+        self._from_source = [name for name in self._from_source if name not in names]
+        return True
+
+    def _names_in_conflict(self, query: WheelQuery) -> Collection[str] | None:
+        try:
+            self._uv.resolve(query)
+        except Conflict as conflict:
+            return conflict.named
+        except OperationFailed as failure:
+            if not failed_builds(failure):
+                raise
+            return failed_builds(failure)
+        return None
+
+    def _drop_doubles(self, packages: Sequence[PipPackage]) -> bool:
+        """An inferred package goes where another brings the same module, as OpenCV's builds do."""
+        inferred = [need for need in self._needs if need in self._spec.inferred]
+        names, before = {package.name for package in packages}, len(self._needs)
+        for holders in (
+            load_code_knowledge(self._matrix.folder).providers.values() if inferred else ()
+        ):
+            for need in (need for need in inferred if need.name in holders):
+                if others := sorted(names & {*holders} - {need.name}):
+                    self.mover.drop(need, f"{others[0]} holds the same module")
+        return len(self._needs) < before
+
+    def _find_newer(self, packages: Sequence[PipPackage], query: WheelQuery) -> bool:
+        chosen = {package.name: package.version for package in packages}
+        return not self._aged and self._allow_newer(chosen, query, self._uv.resolve)
 
     def _last_resort(self, query: WheelQuery, conflict: Conflict) -> list[PipPackage]:
         target = query.target._replace(glibc=self._glibc)
@@ -173,6 +277,20 @@ class WheelResolver:
                 self._clashes.append(clash.needs)
         return len(self._clashes) > before
 
+    def _add_tf_keras(self, packages: Sequence[PipPackage]) -> bool:
+        """For a project, where a package cannot use Keras 3 and does not say so."""
+        versions = {package.name: Version(package.version) for package in packages}
+        has_keras_3 = versions.get("keras", Version("0")).major >= 3
+        if self._spec.least_move is None or not has_keras_3 or "tf-keras" in versions:
+            return False
+        askers = sorted(versions.keys() & load_code_knowledge(self._matrix.folder).need_tf_keras)
+        added = Dependency("tf-keras", f"{askers[0]}, which needs Keras 2") if askers else None
+        if not added or added in self.added:
+            return False
+        self.added.append(added)
+        self.mover.infer(added)
+        return True
+
     def _explained(self, conflict: Conflict) -> NoSolution:
         """With where each requirement that uv names came from."""
         plan, release = self._plan, self._plan.candidate.release
@@ -190,18 +308,28 @@ class WheelResolver:
         named = [need for need in needs if need.name in conflict.named]
         lines = [f"  {need.text} comes from {need.origin}" for need in named[:12]]
         hints = [f"--without {n.name} takes one out." for n in named if n in self._needs][:1]
-        if self._spec.imported and not self._spec.loosen:
+        if self._spec.imported and not (self._spec.loosen or self._spec.least_move):
             hints.insert(0, "--loosen lets the project's pins move where they conflict.")
         return NoSolution(conflict.code, "\n".join([conflict.message, *lines]), hints)
 
     def _preferred(self) -> dict[str, str]:
         release, previous = self._plan.candidate.release, self._previous
-        tested = {} if self._spec.as_of else tested_versions(self._matrix, release.line)
-        if not previous:
-            return tested
-        earlier = {p.name: p.version for p in previous.pip if not (p.generated or p.location)}
-        same = previous.tensorflow == str(release.version)
+        is_dated = self._spec.as_of or (self._plan.age and has_dates(self._uv))
+        tested = {} if is_dated else tested_versions(self._matrix, release.line)
+        earlier = self._locked_versions()
+        same = previous and previous.tensorflow == str(release.version)
         return {**tested, **earlier} if same else {**earlier, **tested}
+
+    def _locked_versions(self) -> dict[str, str]:
+        packages = self._previous.pip if self._previous else ()
+        return {p.name: p.version for p in packages if not (p.generated or p.location)}
+
+    def _kept_versions(self) -> dict[str, str]:
+        """With another release, an old project's packages follow its age again."""
+        same = self._previous and self._previous.tensorflow == str(
+            self._plan.candidate.release.version
+        )
+        return self._locked_versions() if same else {}
 
     def _absolute(self, text: str) -> str:
         return local_requirement(text, self._root) if text.startswith(".") else text

@@ -7,6 +7,8 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from packaging.version import Version
+
 from tfenv.base.errors import BadInput
 from tfenv.base.values import Platform
 from tfenv.importer.model import ImportReport
@@ -15,7 +17,7 @@ from tfenv.matrix.model import Matrix
 from tfenv.request.machine_flags import MachineReader
 from tfenv.request.options import Options
 from tfenv.request.project import Project
-from tfenv.request.spec import Request, Spec
+from tfenv.request.spec import CHECKED, Request, Spec, parse_tensorflow
 from tfenv.request.spec_flags import updated_spec
 
 if TYPE_CHECKING:
@@ -48,7 +50,11 @@ class RequestBuilder:
     ) -> tuple[Spec, ImportReport]:
         platforms = tuple(dict.fromkeys(machine.platform.subdir for machine in machines))
         importer = self._importer(tuple(options.from_paths), tuple(options.extras), platforms)
-        found = importer.interpret(options.tf, options.python, options.channels or spec.channels)
+        channels, asked = options.channels or spec.channels, self._releases(options.tf)
+        may_move = spec.least_move is not False if options.loosen is None else options.loosen
+        found = importer.interpret(options.tf, options.python, channels, asked, may_move)
+        # What only a build showed would otherwise be lost, and found again by another build.
+        checked = [need for need in spec.inferred if need.origin.startswith(CHECKED)]
         imported = replace(
             spec,
             tensorflow=found.tensorflow or spec.tensorflow,
@@ -60,8 +66,18 @@ class RequestBuilder:
             indexes=found.indexes,
             find_links=found.find_links,
             origins=found.origins,
+            inferred=(*found.inferred, *checked),
+            age=found.age if not (spec.as_of or options.as_of) else None,
+            preferred_tensorflow=found.preferred_tensorflow,
+            preferred_python=found.preferred_python,
+            least_move=may_move,
+            custom_ops=found.custom_ops or None if spec.custom_ops is None else spec.custom_ops,
         )
         return imported, found.import_report
+
+    def _releases(self, flag: str | None) -> list[Version]:
+        asked = Spec(tensorflow=parse_tensorflow(flag, self._matrix) if flag else None)
+        return list(filter(asked.allows_release, self._matrix.releases))
 
     def _read_project(
         self, paths: Sequence[str], extras: Sequence[str], platforms: Sequence[Platform]

@@ -27,6 +27,7 @@ FLAGS = {
     "without": "--without",
     "keras": "--keras",
     "as_of": "--as-of",
+    "age": "--age",
     "source": "--source",
     "channels": "-c",
     "ignore_rules": "--ignore-rule",
@@ -76,6 +77,8 @@ class Options:
     mirror: str | None = None
     conda_mirror: str | None = None
     index_url: str | None = None
+    age: str | None = None
+    custom_ops: bool | None = None
 
     def __post_init__(self) -> None:
         for name in REPEATABLE:
@@ -97,7 +100,8 @@ class Options:
             value = getattr(self, name)
             for each in value if name in REPEATABLE else [value]:
                 words += [] if each is None else [flag, without_credentials(str(each))]
-        for flag, state in (("loosen", self.loosen), ("venv", self.venv), ("cpu", self.cpu)):
+        for name in ("loosen", "custom_ops", "venv", "cpu"):
+            flag, state = name.replace("_", "-"), getattr(self, name)
             words += [] if state is None else [f"--{flag}" if state else f"--no-{flag}"]
         return " ".join(shell_word(word) for word in words)
 

@@ -14,6 +14,7 @@ from tfenv.base.credentials import has_credentials
 from tfenv.base.errors import BadInput, quote
 from tfenv.base.requirements import (
     ADDRESS,
+    CONDA,
     LONGEST_TEXT,
     TENSORFLOW_PACKAGES,
     Dependency,
@@ -30,6 +31,8 @@ from tfenv.request.project import Project
 
 DEFAULT_CHANNELS = ("conda-forge",)
 ADDED = "--with"
+# Begins the origin of what the check of a build has added.
+CHECKED = "the build lacked"
 _NO_PREFERENCE = ("any", "latest", "newest", "*")
 
 parse_source = one_of(("auto", "pip", "conda"), "source")
@@ -50,7 +53,11 @@ class MergedRequirement(NamedTuple):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Spec:
-    """``packages`` were added by name, and win over those ``imported`` by --from."""
+    """``packages`` were added by name, and win over those ``imported`` or ``inferred`` by --from.
+
+    ``age`` and the preferred versions give way where they cannot be met, and so do the inferred
+    packages. With ``least_move`` so do the project's own pins, as few and as little as will solve.
+    """
 
     tensorflow: str | None = None
     python: str | None = None
@@ -70,10 +77,24 @@ class Spec:
     wheel: str | None = None
     # Where --from found "tensorflow" and "python". It is not saved.
     origins: tuple[tuple[str, str], ...] = ()
+    inferred: tuple[Dependency, ...] = ()
+    age: str | None = None
+    preferred_tensorflow: str | None = None
+    preferred_python: str | None = None
+    least_move: bool | None = None
+    custom_ops: bool | None = None
 
     @property
     def needs(self) -> tuple[Dependency, ...]:
-        return _needs(self.packages, self.imported)
+        # A program that tfenv thought of is no reason to refuse a virtual environment.
+        inferred = (n for n in self.inferred if not (self.venv and n.text.startswith(CONDA)))
+        return _needs(
+            self.packages, (*self.imported, *inferred) if self.inferred else self.imported
+        )
+
+    def may_move(self, need: Dependency) -> bool:
+        """Whether its versions give way when nothing else helps."""
+        return need.origin != ADDED and (bool(self.least_move) or need in self.inferred)
 
     def allows_release(self, release: Version) -> bool:
         return self.tensorflow is None or release in specifier(self.tensorflow)
@@ -232,6 +253,15 @@ def parse_date(text: str) -> str:
                 return date(year, month, day).isoformat()
     hint = "Write it like 2021-06-30, or give git for the date of the last commit."
     raise BadInput("malformed-date", f"{quote(text)} is not a date.", [hint])
+
+
+def parse_line(text: str) -> str:
+    """Of TensorFlow or Python, such as 2.10."""
+    if not re.fullmatch(r"[0-9]{1,3}\.[0-9]{1,3}", text.strip()):
+        raise BadInput(
+            "malformed-version", f"{quote(text)} is not two numbers, such as 2.10 or 3.9."
+        )
+    return text.strip()
 
 
 def parse_wheel(text: str) -> str:

@@ -15,19 +15,28 @@ from tfenv.request.spec import Spec
 
 def updated_spec(spec: Spec, options: Options, root: Path, matrix: Matrix) -> Spec:
     if options.tf is not None:
-        spec = replace(spec, tensorflow=parts.parse_tensorflow(options.tf, matrix))
+        tensorflow = parts.parse_tensorflow(options.tf, matrix)
+        spec = replace(spec, tensorflow=tensorflow, preferred_tensorflow=None)
     if options.python is not None:
-        spec = replace(spec, python=parts.parse_python(options.python, matrix))
+        spec = replace(
+            spec, python=parts.parse_python(options.python, matrix), preferred_python=None
+        )
     if options.keras is not None:
         spec = replace(spec, keras=parts.parse_keras(options.keras))
     if options.as_of is not None:
-        spec = replace(spec, as_of=_date(options, root))
+        spec = replace(spec, as_of=_date(options, root), age=None)
+    if options.age is not None:
+        age = options.age.strip().lower()
+        spec = replace(spec, age=None if age == "none" else parts.parse_date(age))
+    if options.loosen is not None and spec.least_move is not None:
+        spec = replace(spec, least_move=options.loosen)
     if options.wheel is not None:
         spec = replace(spec, wheel=_wheel_location(options.wheel, root))
     channels = tuple(dict.fromkeys(parts.parse_channel(text) for text in options.channels))
     return replace(
         _with_packages(spec, options, root),
         cpu=spec.cpu if options.cpu is None else options.cpu,
+        custom_ops=spec.custom_ops if options.custom_ops is None else options.custom_ops,
         venv=spec.venv if options.venv is None else options.venv,
         loosen=spec.loosen if options.loosen is None else options.loosen,
         source=spec.source if options.source is None else parts.parse_source(options.source),
@@ -42,7 +51,10 @@ def _with_packages(spec: Spec, options: Options, root: Path) -> Spec:
         if not os.path.exists(root / path):
             raise BadInput("unreadable-file", f"--with {quote(path)}: there is no such path.")
     places = [*spec.indexes, *spec.find_links]
-    listed = [*map(package_name, [*spec.packages, *added]), *(n.name for n in spec.imported)]
+    listed = [
+        *map(package_name, [*spec.packages, *added]),
+        *(need.name for need in (*spec.imported, *spec.inferred)),
+    ]
     for name in options.without:
         if name not in places and package_name(name) not in listed:
             message = f"--without {quote(name)}: that is not one of the added packages."
@@ -54,6 +66,7 @@ def _with_packages(spec: Spec, options: Options, root: Path) -> Spec:
         spec,
         packages=tuple(p for p in dict.fromkeys([*kept, *added]) if package_name(p) not in removed),
         imported=tuple(need for need in spec.imported if need.name not in removed),
+        inferred=tuple(need for need in spec.inferred if need.name not in removed),
         indexes=tuple(place for place in spec.indexes if place not in options.without),
         find_links=tuple(place for place in spec.find_links if place not in options.without),
     )

@@ -1,7 +1,7 @@
 """tfenv.toml: what to install, and the machines to serve. People edit it, and flags update it."""
 
 import json
-import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,7 @@ from tfenv.base.requirements import Dependency
 from tfenv.base.tables import Table, read_toml
 from tfenv.base.textfiles import encode_like, plain_spaces, read_text
 from tfenv.base.values import parse_driver, parse_glibc, parse_platform, text_or_none
+from tfenv.importer.model import file_of
 from tfenv.machine.described import read_gpu
 from tfenv.machine.gpu_names import parse_gpu
 from tfenv.machine.model import USUAL_CPU_LEVEL, Gpu, Machine
@@ -19,6 +20,10 @@ from tfenv.request.spec import Request, Spec
 
 FORMAT = 1
 MOST_PACKAGES = 10_000
+_BY_ORIGIN = {
+    "imported": "What --from read. The next --from replaces it.",
+    "inferred": "What --from worked out, under its evidence. These give way in a conflict.",
+}
 _HEADER = """\
 # What to install, and the machines that it must run on. Edit it, then run `tfenv create`.
 """
@@ -32,7 +37,13 @@ def read_spec_file(path: Path, matrix: Matrix) -> Request:
         tensorflow=table.optional("tensorflow", lambda text: parts.parse_tensorflow(text, matrix)),
         python=table.optional("python", lambda text: parts.parse_python(text, matrix)),
         packages=table.each("packages", parts.parse_package),
-        imported=_read_imported(table),
+        imported=_read_by_origin(table, "imported"),
+        inferred=_read_by_origin(table, "inferred"),
+        age=table.optional("age", parts.parse_date),
+        preferred_tensorflow=table.optional("preferred_tensorflow", parts.parse_line),
+        preferred_python=table.optional("preferred_python", parts.parse_line),
+        least_move=table.flag("least_move") if "least_move" in table else None,
+        custom_ops=table.flag("custom_ops") if "custom_ops" in table else None,
         constraints=table.each("constraints", parts.parse_package),
         loosen=table.flag("loosen"),
         keras=table.optional("keras", parts.parse_keras),
@@ -70,8 +81,8 @@ def render_spec_file(request: Request, path: Path) -> bytes | None:
             document[key] = _machine_tables(value)
         elif value is None:
             document.pop(key, None)
-        elif key == "imported":
-            document[key] = _imported_table(value)
+        elif key in _BY_ORIGIN:
+            document[key] = _table_by_origin(key, value)
         elif isinstance(value, list) and isinstance(document.get(key), list):
             _update_list(document[key], saved[key] if saved else [], value)
         else:
@@ -93,16 +104,17 @@ def request_digest(request: Request) -> str:
     content["packages"] = [need.text for need in request.spec.needs]
     # Which file a package came from matters only where the project's pins may give way.
     content["imported"] = sorted(request.spec.packages) if request.spec.loosen else None
+    content["inferred"] = sorted(need.text for need in request.spec.inferred)
     for key in ("packages", "ignore_rules", "machines"):
         content[key] = sorted({json.dumps(item, sort_keys=True) for item in content[key] or ()})
     stated = {key: value for key, value in content.items() if value}
     return sha256(json.dumps(stated, sort_keys=True).encode()).hexdigest()
 
 
-def _read_imported(table: Table) -> tuple[Dependency, ...]:
-    if "imported" not in table:
+def _read_by_origin(table: Table, key: str) -> tuple[Dependency, ...]:
+    if key not in table:
         return ()
-    files = table.table("imported")
+    files = table.table(key)
     return tuple(
         Dependency(text, file) for file in files for text in files.each(file, parts.parse_package)
     )
@@ -131,9 +143,7 @@ def _read_machine(table: Table, matrix: Matrix) -> Machine:
 
 def _content(request: Request) -> dict[str, Any]:
     """Every key of the file, with None for those that are left out."""
-    spec, imported = request.spec, dict[str, list[str]]()
-    for need in spec.imported:
-        imported.setdefault(re.sub(r":[0-9]+$", "", need.origin), []).append(need.text)
+    spec = request.spec
     return {
         "format": FORMAT,
         "tensorflow": spec.tensorflow,
@@ -141,6 +151,10 @@ def _content(request: Request) -> dict[str, Any]:
         "wheel": spec.wheel,
         "keras": spec.keras,
         "as_of": spec.as_of,
+        "age": spec.age,
+        "preferred_tensorflow": spec.preferred_tensorflow,
+        "preferred_python": spec.preferred_python,
+        "custom_ops": spec.custom_ops,
         "venv": spec.venv or None,
         "cpu": spec.cpu or None,
         "source": None if spec.source == "auto" else spec.source,
@@ -148,12 +162,22 @@ def _content(request: Request) -> dict[str, Any]:
         "packages": list(spec.packages),
         "constraints": list(spec.constraints) or None,
         "loosen": spec.loosen or None,
+        "least_move": spec.least_move,
         "indexes": list(spec.indexes) or None,
         "find_links": list(spec.find_links) or None,
         "ignore_rules": list(spec.ignore_rules) or None,
         "machines": [_machine_content(machine) for machine in request.machines],
-        "imported": imported or None,
+        "imported": _by_origin(spec.imported) or None,
+        "inferred": _by_origin(spec.inferred) or None,
     }
+
+
+def _by_origin(needs: Sequence[Dependency]) -> dict[str, list[str]]:
+    """Without the numbers of lines, which change with every edit."""
+    texts: dict[str, list[str]] = {}
+    for need in needs:
+        texts.setdefault(file_of(need.origin), []).append(need.text)
+    return texts
 
 
 def _machine_content(machine: Machine) -> dict[str, Any]:
@@ -189,15 +213,15 @@ def _machine_tables(machines: list[dict[str, Any]]) -> Any:
     return tables
 
 
-def _imported_table(imported: dict[str, list[str]]) -> Any:
+def _table_by_origin(key: str, imported: dict[str, list[str]]) -> Any:
     import tomlkit
 
-    lines = ["# What --from read. The next --from replaces it."]
+    lines = [f"# {_BY_ORIGIN[key]}"]
     for file, texts in imported.items():
         entries = (f"  {tomlkit.string(text).as_string()}," for text in texts)
         lines += [f"{tomlkit.string(file).as_string()} = [", *entries, "]"]
     # Parsed, since tomlkit takes quadratic time to build a long list.
-    return tomlkit.parse("\n".join(["[imported]", *lines, ""]))["imported"]
+    return tomlkit.parse("\n".join([f"[{key}]", *lines, ""]))[key]
 
 
 def _update_list(written: Any, old: list[str], new: list[str]) -> None:

@@ -98,7 +98,8 @@ def _suitable_builds(release: Release, target: Target) -> Iterator[Build]:
 
 def _best_python(release: Release, build: Build, target: Target) -> Version:
     """The locked or preferred one, else the nearest older, else the nearest newer."""
-    preferred, facts = target.facts.python or release.preferred_python, target.facts
+    facts, tested = target.facts, target.spec.preferred_python
+    preferred = facts.python or (Version(tested) if tested else release.preferred_python)
     return min(
         pythons_of(release, build, target),
         key=lambda python: (

@@ -5,11 +5,12 @@ from typing import Any
 
 from tfenv.base.requirements import CONDA, Dependency, applies_on, unpinned
 from tfenv.base.values import line_of, patches_of, text_or_none
-from tfenv.importer.model import Adjustment
+from tfenv.importer.model import Adjustment, Gap
 from tfenv.request.spec import Request, specifier
 from tfenv.solve.companions import Fit, fit_packages
 from tfenv.solve.model import Candidate, Evaluation, Remark, Target
 from tfenv.solve.project_notes import changes_for
+from tfenv.solve.toolchain import toolchain_specs
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -66,7 +67,7 @@ class Plan:
     @property
     def needs(self) -> list[Dependency]:
         """The added packages, without the pins that this release has no room for."""
-        loosened, spec = self.fit.loosened, self.request.spec
+        loosened, spec = self.fit.loosened, self.target.spec
         needs = []
         for need in spec.needs:
             if applies_on(need.text, self.target.platform, self.candidate.python):
@@ -78,7 +79,9 @@ class Plan:
     def is_provisional(self) -> bool:
         """Whether a project leaves the release to its packages, which only locking can ask."""
         report, facts = self.request.import_report, self.target.facts
-        is_silent = report and not report.says_release and self.request.spec.tensorflow is None
+        spec = self.request.spec
+        is_asked = spec.tensorflow is not None and not spec.cited("tensorflow")
+        is_silent = report and not report.says_release and not is_asked
         paired = self.target.wanted(self.candidate.python).keys() & self.target.matrix.companions
         is_open = not (facts.release or facts.ceiling or facts.surveyed or paired)
         return bool(is_silent and is_open and self.request.spec.imported)
@@ -94,6 +97,22 @@ class Plan:
         return list(changes_for(self.request.import_report, self.candidate, unmet))
 
     @property
+    def gaps(self) -> list[Gap]:
+        """For each of the project's files that will not run, the first reason."""
+        report = self.request.import_report
+        if not report or self.is_provisional:
+            return []
+        return report.gaps_on(self.candidate.release.line)
+
+    @property
+    def age(self) -> str | None:
+        """Packages from before the release may not work with it, or with its Python."""
+        spec = self.request.spec
+        return (
+            max(spec.age, self.candidate.release.released) if spec.age and not spec.as_of else None
+        )
+
+    @property
     def own_conda(self) -> list[str]:
         if self.request.spec.venv:
             return []
@@ -105,7 +124,12 @@ class Plan:
     @property
     def conda(self) -> list[str]:
         added = (need.text for need in self.needs if need.text.startswith(CONDA))
-        return [*self.own_conda, *dict.fromkeys(text.removeprefix(CONDA) for text in added)]
+        specs = dict.fromkeys([*self.toolchain, *(text.removeprefix(CONDA) for text in added)])
+        return [*self.own_conda, *specs]
+
+    @property
+    def toolchain(self) -> list[str]:
+        return toolchain_specs(self.candidate, self.target)
 
     @property
     def own_pip(self) -> list[str]:
@@ -159,13 +183,14 @@ class Plan:
             "conda": self.conda,
             "pip": self.pip,
             "constraints": self.limits("cap"),
+            "age": self.age,
             "download_megabytes": self.download_megabytes,
             "warnings": [remark._asdict() for remark in (*self.warnings, *changes)],
             "rejected": [
                 each.objection.as_rejection(each.release.version) for each in self.passed_over
             ],
             "other_platforms": [plan.to_json() for plan in self.others],
-            "project": import_report.to_json(self.changes) if import_report else None,
+            "project": import_report.to_json(self.changes, self.gaps) if import_report else None,
         }
         if self.is_provisional:
             own = self.own_pip

@@ -50,15 +50,30 @@ def evaluate(release: Release, target: Target) -> Evaluation:
     return best or Evaluation(release, None, (why_no_candidate(release, target),))
 
 
+def in_order_of_choice(target: Target) -> list[Release]:
+    """The newest first, or else the nearest to the preferred line, within its major version."""
+    releases = list(target.matrix.releases.values())[::-1]
+    if not target.spec.preferred_tensorflow:
+        return releases
+    preferred = Version(target.spec.preferred_tensorflow)
+    lines = sorted({preferred, *(release.line for release in releases)})
+    steps = {line: index - lines.index(preferred) for index, line in enumerate(lines)}
+
+    def distance(release: Release) -> tuple[bool, int, int]:
+        return release.line.major != preferred.major, abs(steps[release.line]), steps[release.line]
+
+    return sorted(releases, key=distance)
+
+
 def evaluate_allowed(target: Target) -> Iterator[Evaluation]:
-    """Every release that the request allows, newest first."""
-    for release in reversed(list(target.matrix.releases.values())):
+    """Every release that the request allows, in the order of choice."""
+    for release in in_order_of_choice(target):
         if target.spec.allows_release(release.version):
             yield evaluate(release, target)
 
 
 def choose(target: Target) -> tuple[Evaluation | None, list[Evaluation]]:
-    """The newest release with no risk, else the newest that works; and those passed over."""
+    """The first release with no risk, else the first that works; and those passed over."""
     seen: list[Evaluation] = []
     for evaluation in evaluate_allowed(target):
         if evaluation.is_safe:

@@ -2,15 +2,25 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
 from tfenv.base.errors import NoSolution
 from tfenv.base.values import Platform, either
 from tfenv.matrix.model import Matrix
 from tfenv.request.spec import Request
 from tfenv.solve.advice import notes_for
+from tfenv.solve.least_move import least_move
 from tfenv.solve.model import Evaluation, Remark, ResolverFacts, Target
 from tfenv.solve.plan import Plan
-from tfenv.solve.ranking import choose, evaluate, evaluate_allowed, nearest_miss, target_for
+from tfenv.solve.ranking import (
+    choose,
+    evaluate,
+    evaluate_allowed,
+    in_order_of_choice,
+    nearest_miss,
+    target_for,
+)
+from tfenv.solve.toolchain import toolchain_remarks
 
 _WARNING_ORDER = ("ignored", "risk", "note")
 
@@ -29,6 +39,15 @@ class Refusal(NoSolution):
         self.target = target
 
 
+class _Choice(NamedTuple):
+    """``target`` is without the pins that gave way, which ``moves`` name."""
+
+    target: Target
+    best: Evaluation
+    seen: list[Evaluation]
+    moves: list[Remark]
+
+
 def targets_for(
     matrix: Matrix, request: Request, facts: Mapping[Platform, ResolverFacts]
 ) -> list[Target]:
@@ -43,13 +62,12 @@ def solve(
     matrix: Matrix, request: Request, facts: Mapping[Platform, ResolverFacts] | None = None
 ) -> Plan:
     """Raises Refusal where no release can work."""
-    targets = targets_for(matrix, request, facts or {})
-    own = [_own_choice(target) for target in targets]
-    choices = [choice for choice, _ in own]
-    shared = _on_one_line(targets, choices)
+    own = [_own_choice(target) for target in targets_for(matrix, request, facts or {})]
+    choices = [each.best for each in own]
+    shared = _on_one_line([each.target for each in own], choices)
     first, *others = (
-        _plan(request, target, chosen, seen)
-        for target, chosen, (_, seen) in zip(targets, shared or choices, own, strict=True)
+        _plan(request, each._replace(best=chosen))
+        for each, chosen in zip(own, shared or choices, strict=True)
     )
     if not shared:
         chosen = [f"{p.candidate.release.line} on {p.target.platform}" for p in (first, *others)]
@@ -62,7 +80,9 @@ def solve(
             "one they require, and --tf chooses one."
         )
         first = replace(first, warnings=(Remark("unnamed", "note", text), *first.warnings))
-    return replace(first, others=tuple(others))
+    report = request.import_report
+    about_code = [Remark(code, "risk", text) for code, text in (report.warnings if report else ())]
+    return replace(first, warnings=(*about_code, *first.warnings), others=tuple(others))
 
 
 def solve_again(plan: Plan, learnt: Mapping[Platform, ResolverFacts]) -> Plan:
@@ -71,17 +91,20 @@ def solve_again(plan: Plan, learnt: Mapping[Platform, ResolverFacts]) -> Plan:
     return solve(plan.target.matrix, plan.request, facts | dict(learnt))
 
 
-def _own_choice(target: Target) -> tuple[Evaluation, list[Evaluation]]:
+def _own_choice(target: Target) -> _Choice:
     """The best release, and those passed over. A locked one stays, unless it adds a risk."""
-    best, rejected = choose(target)
+    (best, rejected), moves = choose(target), list[Remark]()
+    if best is None and (looser := least_move(target, rejected)):
+        target, moves = looser
+        best, rejected = choose(target)
     if best is None:
         raise Refusal(nearest_miss(rejected), target)
     locked = target.facts.release and target.matrix.releases.get(target.facts.release)
     if locked and target.spec.allows_release(locked.version):
         kept = evaluate(locked, target)
         if kept.is_safe or (kept.works and not best.is_safe):
-            return kept, rejected
-    return best, rejected
+            best = kept
+    return _Choice(target, best, rejected, moves)
 
 
 def _on_one_line(targets: list[Target], choices: list[Evaluation]) -> list[Evaluation] | None:
@@ -94,13 +117,19 @@ def _on_one_line(targets: list[Target], choices: list[Evaluation]) -> list[Evalu
         by_line.append({j.release.line: j for j in [*reversed(fit), choice]})
     common = set(by_line[0]).intersection(*by_line)
     locked = {c.release.line for t, c in zip(targets, choices, strict=True) if t.facts.release}
-    return [each[max(common & locked or common)] for each in by_line] if common else None
+    lines = (release.line for release in in_order_of_choice(targets[0]))
+    line = next((line for line in lines if line in (common & locked or common)), None)
+    return [each[line] for each in by_line] if line else None
 
 
-def _plan(request: Request, target: Target, chosen: Evaluation, seen: list[Evaluation]) -> Plan:
+def _plan(request: Request, choice: _Choice) -> Plan:
+    target, chosen, seen, moves = choice
     assert chosen.candidate is not None
     version, evaluations = chosen.release.version, {each.release.version: each for each in seen}
     held = Remark("team", "note", f"The other platforms share the line {chosen.release.line}.")
+    if preferred := target.spec.preferred_tensorflow:
+        message = f"The project is nearest to TensorFlow {preferred}; --tf chooses another."
+        held = Remark("age", "note", message)
     if target.facts.release == version:
         message = f"The lock holds {version}; `tfenv lock --upgrade` moves it."
         held = Remark("locked", "note", message)
@@ -109,7 +138,8 @@ def _plan(request: Request, target: Target, chosen: Evaluation, seen: list[Evalu
         if release.version > version and target.spec.allows_release(release.version):
             newer = evaluations.get(release.version) or evaluate(release, target)
             passed_over.append(newer._replace(remarks=(held,)) if newer.is_safe else newer)
-    remarks = [*chosen.remarks, *notes_for(chosen, passed_over, target)]
+    remarks = [*chosen.remarks, *moves, *notes_for(chosen, passed_over, target)]
+    remarks += toolchain_remarks(chosen.candidate, target)
     return Plan(
         request=request,
         target=target,

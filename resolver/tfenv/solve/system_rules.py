@@ -78,13 +78,16 @@ def packages(candidate: Candidate, target: Target) -> Outcomes:
     yield from fit_packages(release, candidate.build, candidate.python, target).findings
     if facts.ceiling and release.version > facts.ceiling[0]:
         yield "reject", facts.ceiling[1]
+    if release.line in facts.conflicting:
+        yield "reject", f"The added packages conflict with TensorFlow {release.line}."
 
 
 def wheels(candidate: Candidate, target: Target) -> Outcomes:
     for need, pythons in target.facts.wheel_pythons:
         if candidate.python not in pythons:
             has = f"{need} has wheels for Python {span_text(pythons, target.matrix.pythons)}"
-            yield "risk", f"{has}, and would have to be compiled for {candidate.python}."
+            outcome = "move" if target.spec.may_move(need) else "be compiled"
+            yield "risk", f"{has}, and would have to {outcome} for {candidate.python}."
 
 
 def keras(candidate: Candidate, target: Target) -> Outcomes:

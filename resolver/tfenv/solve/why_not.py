@@ -40,6 +40,8 @@ def _on_target(version: str, target: Target) -> WhyNot:
         remarks.append(Remark("wish", "note", message))
     elif best and chosen and chosen.release.version != release:
         reason = "is newer" if chosen.release.version > release else "has no such risk"
+        if target.spec.preferred_tensorflow and evaluation.is_safe:
+            reason = "is nearer to the project's age"
         message = f"It would work, but {chosen.release.version} {reason}. Ask for it with --tf."
         remarks.append(Remark("rank", "note", message))
     elif best:

@@ -1,0 +1,194 @@
+"""How much of the code each TensorFlow runs, together with the Keras that goes with it."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from packaging.specifiers import SpecifierSet
+from packaging.version import Version
+
+from tfenv.base.values import line_of
+from tfenv.importer.code import FRAMEWORKS, CodeFile, Use
+from tfenv.importer.code_knowledge import CodeKnowledge
+from tfenv.importer.model import ApiUse, Gap
+from tfenv.importer.timeline import Need, Timeline
+from tfenv.matrix.model import Matrix
+
+# What an example or a test counts for, beside a file of the main code.
+_ASIDE = 0.1
+
+
+class Setup(NamedTuple):
+    """With ``legacy``, tf.keras is tf-keras."""
+
+    tensorflow: Version
+    keras: Version | None
+    legacy: bool
+
+
+class _Serving(NamedTuple):
+    """The releases that serve something: of TensorFlow, of it with tf-keras, and of Keras."""
+
+    tensorflow: int = -1
+    legacy: int = -1
+    keras: int = -1
+
+    def joined(self, other: "_Serving") -> "_Serving":
+        return _Serving(*(own & others for own, others in zip(self, other, strict=True)))
+
+
+class Loss(NamedTuple):
+    """The weight of the files that do not run."""
+
+    main: float
+    aside: float
+
+
+class _Demand(NamedTuple):
+    need: Need
+    offset: int
+    timeline: Timeline
+    serving: _Serving
+
+
+class FrameworkFit:
+    """A file weighs as much as it has different names from TensorFlow and Keras."""
+
+    def __init__(
+        self,
+        files: Sequence[CodeFile],
+        timelines: tuple[Timeline, Timeline],
+        keras_pins: SpecifierSet,
+        knowledge: CodeKnowledge,
+        matrix: Matrix,
+    ) -> None:
+        self.tensorflow, self.keras = timelines
+        self._keras_pins, self._knowledge, self._matrix = keras_pins, knowledge, matrix
+        self._keras_3 = self.tensorflow.bits_of(
+            each for each in self.tensorflow.versions if line_of(each) > knowledge.last_keras_2
+        )
+        self._serving = cache(self._serving_of)
+        self._bits = cache(self._bits_of)
+        self.setups = cache(self._setups)
+        self.loss = cache(self._loss)
+        using = [file for file in files if not file.modules.isdisjoint(FRAMEWORKS)]
+        self._demands = {file: list(self._demands_of(file)) for file in using}
+        self._main, self._aside = Counter[_Serving](), Counter[_Serving]()
+        for file, demands in self._demands.items():
+            serving = _Serving()
+            for each in {demand.serving for demand in demands}:
+                serving = serving.joined(each)
+            weight = sum(use.module in FRAMEWORKS for use in file.uses)
+            (self._main if file.is_main else self._aside)[serving] += weight
+        self.weight = sum(self._main.values()) + _ASIDE * sum(self._aside.values())
+        self.uses_tf_keras = any(self._is_keras(use) for file in using for use in file.uses)
+
+    def best_setup(self, release: Version) -> Setup:
+        """Among equals, the newest Keras, and no tf-keras."""
+        return min(self.setups(release), key=self.loss)
+
+    def least_loss(self, release: Version) -> Loss:
+        return self.loss(self.best_setup(release))
+
+    def deciding(self, lacking: Setup, having: Setup) -> tuple[str, str] | None:
+        """The first need that only the second serves, and where it is. The main code's come first."""
+        for file in sorted(self._demands, key=lambda file: not file.is_main):
+            for demand in self._demands[file]:
+                if self._serves(having, demand.serving) and not self._serves(
+                    lacking, demand.serving
+                ):
+                    return str(demand.need), file.source.origin(demand.offset)
+        return None
+
+    def gaps(self, setups: Sequence[Setup]) -> Iterator[Gap]:
+        @cache
+        def lines_lacking(serving: _Serving) -> frozenset[Version]:
+            return frozenset(line_of(s.tensorflow) for s in setups if not self._serves(s, serving))
+
+        for file, demands in self._demands.items():
+            told = frozenset[Version]()
+            for need, offset, timeline, serving in demands:
+                if not (lines := lines_lacking(serving)) <= told:
+                    told |= lines
+                    yield Gap(str(need), file.source.origin(offset), timeline.span_of(need), lines)
+
+    def old_uses(self) -> list[ApiUse]:
+        """The first place of each thing that the newest release lacks, the oldest first."""
+        setups = [self.setups(release)[0] for release in self.tensorflow.versions]
+
+        @cache
+        def last_line(serving: _Serving) -> Version | None:
+            every = (s for release in self.tensorflow.versions for s in self.setups(release))
+            lines = [line_of(s.tensorflow) for s in every if self._serves(s, serving)]
+            return None if not lines or lines[-1] == line_of(setups[-1].tensorflow) else lines[-1]
+
+        found: dict[Need, ApiUse] = {}
+        for file in sorted(self._demands, key=lambda file: not file.is_main):
+            for need, offset, _, serving in self._demands[file]:
+                if need not in found and not self._serves(setups[-1], serving):
+                    found[need] = ApiUse(str(need), last_line(serving), file.source.origin(offset))
+        return sorted(found.values(), key=lambda use: (use.last is None, use.last))
+
+    def _demands_of(self, file: CodeFile) -> Iterator[_Demand]:
+        for timeline in (self.tensorflow, self.keras):
+            for need, offset in timeline.needs_of(file).items():
+                # A sign in a file that has both is about the Keras that is imported by name.
+                is_doubled = not isinstance(need, Use) and "keras" in file.modules & {*need.modules}
+                if timeline is self.keras or not is_doubled:
+                    yield _Demand(need, offset, timeline, self._serving(need, timeline))
+
+    def _serving_of(self, need: Need, timeline: Timeline) -> _Serving:
+        bits = timeline.serving(need)
+        if timeline is self.keras:
+            return _Serving(keras=bits)
+        if not self._is_keras(need):
+            return _Serving(bits, bits)
+        last_keras_2 = 1 << (timeline.everything & ~self._keras_3).bit_length() - 1
+        return _Serving(bits, self._keras_3 if bits & last_keras_2 else 0)
+
+    def _is_keras(self, need: Need) -> bool:
+        if isinstance(need, Use):
+            return bool(re.match(self._knowledge.keras_paths, need.name))
+        return "keras" in need.modules
+
+    def _setups(self, release: Version) -> list[Setup]:
+        """One for each Keras that the names tell apart, the newest first."""
+        by_bit = {self.keras.table.bit_of(each): each for each in self._paired_keras(release)}
+        choices: Sequence[Version | None] = sorted(by_bit.values(), reverse=True)
+        choices = choices or [None]
+        ways = (False, True) if line_of(release) > self._knowledge.last_keras_2 else (False,)
+        return [Setup(release, keras, legacy) for legacy in ways for keras in choices]
+
+    def _paired_keras(self, release: Version) -> list[Version]:
+        rows = self._matrix.companions["keras"]
+        declared = [
+            i.versions for i in self._matrix.releases[release].limits if i.package == "keras"
+        ]
+
+        def within(is_paired: Sequence[bool]) -> list[Version]:
+            spans = [(r.first, r.below) for r, yes in zip(rows, is_paired, strict=True) if yes]
+            inside = [v for v in self.keras.versions if any(a <= v < b for a, b in spans)]
+            return [each for each in inside if all(each in limit for limit in declared)]
+
+        made_for = within([release in row.made_for for row in rows])
+        if not self._keras_pins:
+            return made_for
+        possible = within([release in (*row.made_for, *row.may_work) for row in rows])
+        return list(self._keras_pins.filter(possible)) or made_for
+
+    def _bits_of(self, setup: Setup) -> tuple[int, int]:
+        keras = self.keras.bits_of([setup.keras]) if setup.keras else -1
+        return self.tensorflow.bits_of([setup.tensorflow]), keras
+
+    def _serves(self, setup: Setup, serving: _Serving) -> bool:
+        tensorflow, keras = self._bits(setup)
+        own = serving.legacy if setup.legacy else serving.tensorflow
+        return bool(own & tensorflow and serving.keras & keras)
+
+    def _loss(self, setup: Setup) -> Loss:
+        def lost(weights: Counter[_Serving]) -> int:
+            return sum(n for serving, n in weights.items() if not self._serves(setup, serving))
+
+        return Loss(lost(self._main), _ASIDE * lost(self._aside))

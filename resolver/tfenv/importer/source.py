@@ -1,0 +1,140 @@
+"""One script or notebook, as text without its comments and strings.
+
+Code is matched and not parsed. Much of it is Python 2 or has a notebook's magics, and parsing a
+large repository would take many seconds.
+"""
+
+import json
+import os
+import re
+from bisect import bisect_right
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tfenv.base.textfiles import MEBIBYTE, decode
+
+_LARGEST = {".py": MEBIBYTE, ".ipynb": 32 * MEBIBYTE}
+_TEXT_OR_COMMENT = re.compile(
+    r'#.*|"""[^"\\]*(?:(?:\\(?s:.)|"(?!""))[^"\\]*)*(?:"""|\\?\Z)'
+    r"|'''[^'\\]*(?:(?:\\(?s:.)|'(?!''))[^'\\]*)*(?:'''|\\?\Z)"
+    r"""|"[^"\\\n]*(?:\\(?s:.)[^"\\\n]*)*"?|'[^'\\\n]*(?:\\(?s:.)[^'\\\n]*)*'?"""
+)
+_MAGIC = re.compile(r"(?m)^[ \t]*[!%](?:.*\\\n)*.*")
+# The start of code that is written to cope with what is or is not installed.
+_GUARD = re.compile(
+    r"try *:|if [^\n]{0,200}?(?:[vV]ersion|VERSION|hasattr|TYPE_CHECKING|(?:tf|TF)_?[vV]?[12]"
+    r"|(?:IS|is|HAS|has|USE|use)_(?:tf|TF|keras|KERAS)|_available|_major|[bB]ackend|BACKEND|PY[23]|platform)"
+)
+_CATCHES = re.compile(r"except *(?::|[^\n]*(?:Import|Attribute|ModuleNotFound|Exception|Type))")
+_PYTHON_2 = re.compile(r'print +[\w">]|except +[\w.]+ *, *\w+ *:|exec +"|raise +\w+ *, *"')
+
+
+class Command(NamedTuple):
+    """A line that a shell would run, or a notebook's magic."""
+
+    text: str
+    origin: str
+
+
+class Source:
+    """``name`` is as it is shown. ``python`` is the version that last ran a notebook."""
+
+    def __init__(self, path: Path, name: str) -> None:
+        self.name, self.is_notebook = name, path.suffix.lower() == ".ipynb"
+        self.commands: list[Command] = []
+        self.python: str | None = None
+        # The first line and the number of each cell.
+        self._cells: list[tuple[int, int]] = []
+        self.written = decode(_content(path))
+        if self.is_notebook:
+            self._read_notebook()
+        else:
+            self.text = _bare(self.written)
+
+    def origin(self, offset: int) -> str:
+        return self.origin_of_line(self.text.count("\n", 0, offset) + 1)
+
+    def origin_of_line(self, line: int) -> str:
+        if not self._cells:
+            return f"{self.name}:{line}"
+        first, number = max(cell for cell in self._cells if cell[0] <= line)
+        return f"{self.name}, cell {number}, line {line - first + 1}"
+
+    def is_guarded(self, offset: int) -> bool:
+        return bisect_right(self._guards, offset) % 2 == 1
+
+    def python_2_offset(self) -> int | None:
+        """Of the first statement that Python 3 cannot parse."""
+        for found in _PYTHON_2.finditer(self.text):
+            before = self.text[self.text.rfind("\n", 0, found.start()) + 1 : found.start()]
+            if not before.strip() or before.rstrip().endswith(":"):
+                return found.start()
+        return None
+
+    @cached_property
+    def _guards(self) -> list[int]:
+        """The start and the end of each statement that tests a version, or catches its errors."""
+        text, edges, position = self.text, [], 0
+        while found := _GUARD.search(text, position):
+            start = text.rfind("\n", 0, found.start()) + 1
+            before = text[start : found.start()]
+            following = _end_of_block(len(before) - len(before.lstrip())).search(text, found.end())
+            end = following.start() if following else len(text)
+            is_guard = found[0].startswith("if") or _CATCHES.search(text, start, end)
+            edges += [start, end] if is_guard else []
+            position = end if is_guard else found.end()
+        return edges
+
+    def _read_notebook(self) -> None:
+        cells = _code_cells(self.written)
+        version = re.search(
+            r'"language_info"(?s:.{0,600}?)\n {2,4}"version": "(\d\.\d+)', self.written
+        )
+        self.python = version[1] if version else None
+        line, texts = 1, []
+        for number, cell in cells.items():
+            self._cells.append((line, number))
+            for magic in _MAGIC.finditer(cell):
+                origin = self.origin_of_line(line + cell.count("\n", 0, magic.start()))
+                self.commands.append(Command(magic[0].strip().replace("\\\n", " "), origin))
+            texts.append(_bare(_MAGIC.sub(lambda magic: "\n" * magic[0].count("\n"), cell)))
+            line += cell.count("\n") + 1
+        self.text, self.written = "\n".join(texts), "\n".join(cells.values())
+
+
+def _content(path: Path) -> bytes:
+    try:
+        with open(path, "rb", buffering=0) as file:
+            is_small = os.fstat(file.fileno()).st_size <= _LARGEST[path.suffix.lower()]
+            return file.readall() if is_small else b""
+    except OSError:
+        return b""
+
+
+def _code_cells(text: str) -> dict[int, str]:
+    try:
+        notebook: Any = json.loads(text)
+        cells = enumerate(notebook.get("cells") or notebook["worksheets"][0]["cells"], start=1)
+        return {
+            number: "".join(cell.get("source") or cell.get("input") or "")
+            for number, cell in cells
+            if cell["cell_type"] == "code"
+        }
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return {}
+
+
+def _bare(source: str) -> str:
+    """Each string becomes an empty one. Every line keeps its number."""
+
+    def emptied(found: re.Match[str]) -> str:
+        text = found[0]
+        return "" if text[0] == "#" else '""' + "\n" * text.count("\n")
+
+    return _TEXT_OR_COMMENT.sub(emptied, source)
+
+
+@cache
+def _end_of_block(indent: int) -> re.Pattern[str]:
+    return re.compile(rf"\n[ \t]{{0,{indent}}}(?!except|else|elif|finally)[\w@]")

@@ -1,0 +1,134 @@
+"""Packages and programs that a project uses and does not list."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from packaging.version import Version
+
+from tfenv.base.requirements import CONDA, Dependency, from_index, package_name
+from tfenv.importer.code import Code, CodeFile
+from tfenv.importer.code_knowledge import CodeKnowledge
+from tfenv.importer.model import Reading
+from tfenv.importer.uses import Import
+
+_UNKNOWN = "not a package that tfenv knows, and not listed by that name; --with adds one"
+_COMPILERS = ("gcc", "gxx")
+
+
+class Supplier:
+    """``listed`` are the project's own needs, and ``offered`` those that it names as optional.
+
+    ``line`` is the TensorFlow that will probably be chosen.
+    """
+
+    def __init__(
+        self,
+        reading: Reading,
+        knowledge: CodeKnowledge,
+        listed: Sequence[Dependency],
+        offered: Sequence[Dependency],
+        line: Version,
+    ) -> None:
+        self._reading, self._knowledge = reading, knowledge
+        self._names = {_name_of(need.text) for need in listed}
+        self._names |= {
+            name for name, last in knowledge.with_tensorflow_until.items() if line <= last
+        }
+        self._offered = {need.name: need for need in reversed(offered)}
+        self._origins = {need.name: f"{need.name} in {need.origin}" for need in listed}
+        self.added: list[Dependency] = []
+
+    def add_imports(self, code: Code, has_list: bool) -> None:
+        """Beside a list, an example's imports are named and not added."""
+        knowledge = self._knowledge
+        for module, (file, first) in sorted(code.first_imports().items()):
+            providers = knowledge.providers.get(module, [module])
+            names = [package_name(each) for each in providers]
+            if module in knowledge.with_tensorflow or self._is_provided(module, names):
+                continue
+            origin, entry = file.source.origin(first.offset), f"import {module}"
+            offered = next(filter(None, map(self._offered.get, names)), None)
+            # What a function imports for itself is often for a feature that few use.
+            if not (module in knowledge.providers or (offered and not first.is_indented)):
+                self._report_unknown(file, first)
+            elif module in knowledge.other_frameworks and (has_list or not file.is_main):
+                self._reading.report(origin, entry, "another framework, which only --with adds")
+            elif has_list and not file.is_main:
+                reason = "only in examples or tests, so it is not added; --with adds it"
+                self._reading.report(origin, names[0], reason)
+            else:
+                self.add(offered.text if offered else providers[0], entry, origin)
+
+    def add_for_names(self, code: Code) -> None:
+        needed = self._knowledge.needed_by_names
+        for file in (file for file in code.files if file.is_main):
+            for use, offset in file.uses.items():
+                name = re.sub(r"^(tensorflow\.(python\.)?|tf_)keras", "keras", use.name)
+                package = needed.get(name) or needed.get(name.rpartition(".")[0])
+                if package and package not in self._names:
+                    self.add(package, use.name, file.source.origin(offset))
+
+    def add_programs(self) -> None:
+        """From conda-forge, for the packages that only call them."""
+        for wrapper, program in self._knowledge.programs.items():
+            if wrapper in self._names and CONDA + program not in self._names:
+                origin = self._origins[wrapper]
+                self._names.add(CONDA + program)
+                self.added.append(Dependency(CONDA + program, origin))
+                reason = f"calls the program {program}, so that is added from conda-forge"
+                self._reading.report(origin.rpartition(" in ")[2], wrapper, reason)
+
+    def add_extensions(
+        self, to_compile: Iterable[tuple[Path, str, list[str]]], is_linux: bool
+    ) -> None:
+        for folder, origin, modules in to_compile:
+            path = Path(os.path.relpath(folder, self._reading.root)).as_posix()
+            path = path if path.split("/")[0] in (".", "..") else f"./{path}"
+            reason = "must be compiled, so create installs the project, which runs its build"
+            self._reading.report(origin, "the extension", f"{reason}; --without {path} does not")
+            if package_name(path) not in self._names:
+                self._names.add(package_name(path))
+                self.added.append(Dependency(path, f"the extension in {origin}"))
+            for module in (m for m in modules if m in self._knowledge.providers):
+                requirement = self._knowledge.providers[module][0]
+                if module not in self._knowledge.with_tensorflow:
+                    self.add(requirement, f"building with {module}", origin)
+            for name in _COMPILERS if is_linux and not shutil.which("c++") else ():
+                self.add(CONDA + name, "the extension, with no compiler here,", origin)
+
+    def add(self, requirement: str, evidence: str, origin: str) -> None:
+        name = _name_of(requirement)
+        if name in self._names:
+            return
+        self._names.add(name)
+        self._origins[name] = f"{evidence} in {origin}"
+        self.added.append(Dependency(requirement, f"{evidence} in {origin}"))
+        self._reading.report(origin, evidence, f"adds {requirement}")
+
+    def _is_provided(self, module: str, names: Sequence[str]) -> bool:
+        conda = {CONDA + name for name in names if name not in self._knowledge.programs.values()}
+        is_own = package_name(module) in self._reading.own_names
+        return is_own or not self._names.isdisjoint({*names, *conda})
+
+    def _report_unknown(self, file: CodeFile, first: Import) -> None:
+        # Such as retinaface for retina-face, and tensorflow_io for tensorflow-io-nightly.
+        squeezed = re.sub(r"[\W_]", "", first.module.lower())
+        is_alike = any(squeezed in name.replace("-", "") for name in self._names)
+        if file.is_main and not is_alike:
+            self._reading.report(
+                file.source.origin(first.offset), f"import {first.module}", _UNKNOWN
+            )
+
+
+def _name_of(requirement: str) -> str:
+    """A program may share its name with the package that calls it."""
+    return CONDA * requirement.startswith(CONDA) + package_name(requirement)
+
+
+def with_bound(needs: Sequence[Dependency], bound: Dependency) -> list[Dependency]:
+    """The bound takes the place of the same package at any version."""
+    plain = [n for n in needs if n.name == bound.name and str(from_index(n.text)) == n.name]
+    return [*(need for need in needs if need not in plain), bound]
