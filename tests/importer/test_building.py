@@ -58,7 +58,7 @@ def test_a_conflict_says_where_each_side_came_from_and_loosening_reports_the_mov
     write(
         {"requirements.txt": "tensorflow==2.22.0\napp==1.0\n-r more.txt", "more.txt": "base==1.0"}
     )
-    said = lock(*FROM, status=1).said
+    said = lock(*FROM, "--no-loosen", status=1).said
     assert (
         "app==1.0 comes from requirements.txt:2" in said
         and "base==1.0 comes from more.txt:1" in said
@@ -94,15 +94,7 @@ def test_as_of_uses_the_index_s_dates_or_says_that_it_has_none(lock, registry, p
     registry.add_wheel("tool", "1.0")
     registry.add_wheel("tool", "2.0")
     assert "gives no upload dates" in lock("--as-of", "2026-12-01", status=1).said
-    for page in registry.index_root.glob("*/index.html"):
-        lines = [
-            line.replace(
-                '">',
-                f'" data-upload-time="2026-{"12-20" if "tool-2.0" in line else "01-01"}T00:00:00Z">',
-            )
-            for line in page.read_text().splitlines()
-        ]
-        page.write_text("\n".join(lines))
+    registry.date({"tool-2.0": "2026-12-20"})
     lock("--with", "tool")
     lock("--as-of", "2026-12-01")
     assert pins(project)["tool"]["version"] == "1.0"

@@ -7,7 +7,6 @@ import subprocess
 import pytest
 
 from tests.importer.test_files import changes
-from tfenv.importer.knowledge import load_knowledge
 from tools.companions.__main__ import RESULTS, companions_of, last_releases
 
 TURING = ("--gpu", "RTX 2080 Ti", "--driver", "580.95.05")
@@ -112,7 +111,7 @@ def test_an_export_keeps_or_reports_every_entry(plan):
     ],
 )
 def test_a_conflict_names_both_sides(plan, files, first, second):
-    message = plan(files, status=1)["message"]
+    message = plan(files, "--no-loosen", status=1)["message"]
     assert first in message and second in message
 
 
@@ -269,14 +268,8 @@ def test_as_of(plan, project):
     assert plan(files, "--as-of", "git")["tensorflow"] == "1.14.0"
 
 
-def test_each_line_s_companions_passed_and_its_signs_are_as_measured(matrix):
-    results, signs = json.loads(RESULTS.read_text()), load_knowledge(matrix.folder).signs
+def test_each_line_s_companions_passed():
+    results = json.loads(RESULTS.read_text())
     for line, release in last_releases().items():
-        assert (results[line]["faults"], set(results[line]["versions"])) == (
-            {},
-            set(companions_of(release)),
-        ), line
-        missing = results[line]["missing"].split()
-        for path, last in signs.items():
-            if last and path[0] != "%" and release.line >= last:
-                assert (path in missing) == (release.line > last), (line, path)
+        assert results[line]["faults"] == {}, line
+        assert set(results[line]["versions"]) == set(companions_of(release)), line

@@ -5,6 +5,7 @@ import html
 import io
 import json
 import os
+import re
 import sys
 import tarfile
 import threading
@@ -153,6 +154,16 @@ class Registry:
         page = wheel.with_name("index.html")
         page.write_text(page.read_text().replace('">', '" data-core-metadata="true">'))
 
+    def date(self, days, otherwise="2018-01-01"):
+        """Gives each file an upload date: that of the first key which its name begins with."""
+
+        def dated(link):
+            day = next((day for start, day in days.items() if link[1].startswith(start)), otherwise)
+            return f'<a data-upload-time="{day}T00:00:00Z" href="{link[1]}'
+
+        for page in self.index_root.glob("*/index.html"):
+            page.write_text(re.sub(r'<a href="([^"]*)', dated, page.read_text()))
+
     @staticmethod
     def altered(content):
         """A sound archive of the same size with another hash."""
@@ -193,11 +204,11 @@ def make_wheel(name, version, requires=(), files=None, tag="py3-none-any"):
     return f"{stem}-{tag}.whl", buffer.getvalue()
 
 
-def make_source_archive(name, version):
+def make_source_archive(name, version, first_line=""):
     """It builds itself with a backend of its own, so that it needs nothing from an index."""
     file, wheel = make_wheel(name, version)
     backend = (
-        "import pathlib\n"
+        f"{first_line}\nimport pathlib\n"
         "def build_wheel(folder, config_settings=None, metadata_directory=None):\n"
         f"    pathlib.Path(folder, {file!r}).write_bytes({wheel!r})\n"
         f"    return {file!r}\n"

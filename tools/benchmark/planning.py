@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tfenv.matrix.load import shipped_matrix
+from tools.benchmark.repository import write_repository
 from tools.benchmark.timing import TFENV, Command, Figure, medians
 
 _ROUNDS = 30
+_FILES = 2000
 _BASELINE = [sys.executable, "-c", "import typer, packaging.specifiers"]
 _PLANS = {
     "this machine": [],
@@ -37,6 +39,13 @@ def planning_figures(work: Path, peer: Path | None) -> Iterator[Figure]:
         times = medians(pair, _ROUNDS, work)
         yield Figure("`plan`, with no network", times["ours"], "env-doctor", times["peer"], 0.5)
     yield from _growth(work)
+    yield _large_repository(work / "repository")
+
+
+def _large_repository(folder: Path) -> Figure:
+    write_repository(folder, _FILES)
+    times = medians({"plan": [TFENV, "plan", "--from", ".", *_PLANS["a new card"]]}, 5, folder)
+    return Figure(f"`plan --from`, {_FILES:,} source files", times["plan"], "the limit", 2, 1)
 
 
 def _growth(work: Path) -> Iterator[Figure]:

@@ -54,7 +54,8 @@ def did_you_mean(given: str, choices: Iterable[str]) -> list[str]:
     from difflib import get_close_matches
 
     by_lower_case = {choice.lower(): choice for choice in choices}
-    near = get_close_matches(given.lower(), by_lower_case, n=2)
+    # Just above the usual 0.6, at which any word of three letters is near to many of seven.
+    near = get_close_matches(given.lower(), by_lower_case, n=2, cutoff=0.61)
     return [f"Did you mean {' or '.join(by_lower_case[name] for name in near)}?"] if near else []
 
 

@@ -114,7 +114,7 @@ def _packages(plan: Plan) -> Iterator[str]:
     if plan.request.spec.as_of:
         yield f"as of {plan.request.spec.as_of}"
     if plan.age and not plan.is_provisional:
-        yield f"as of {plan.age}, where they can be"
+        yield f"as of {plan.age} where they can be; see --age"
     if (caps := plan.limits("cap")) and not plan.is_provisional:
         yield f"kept to {either(caps, 'and')}"
 

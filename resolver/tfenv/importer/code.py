@@ -24,7 +24,7 @@ from tfenv.importer.uses import (
 )
 from tfenv.matrix.names import CALLED, covered_modules, name_table
 
-MOST_CODE_BYTES = 24 * MEBIBYTE
+MOST_CODE_BYTES = 16 * MEBIBYTE
 # Modules of Python 2 that Python 3 has under other names.
 _OF_PYTHON_2 = re.compile(
     "BaseHTTPServer|ConfigParser|HTMLParser|Queue|SocketServer|c?StringIO|Tkinter|__builtin__"
@@ -63,7 +63,10 @@ class Use(NamedTuple):
 
 @dataclass(slots=True, eq=False)
 class CodeFile:
-    """``uses`` and ``signs`` give the offset of the first of each that is not guarded."""
+    """``uses`` and ``signs`` give the offset of the first of each that is not guarded.
+
+    ``modules`` has the same uses by the module that they begin with.
+    """
 
     source: Source
     path: str
@@ -72,7 +75,7 @@ class CodeFile:
     old_imports: list[Import] = field(default_factory=list)
     uses: dict[Use, int] = field(default_factory=dict)
     signs: dict[Sign, int] = field(default_factory=dict)
-    modules: set[str] = field(default_factory=set)
+    modules: dict[str, dict[Use, int]] = field(default_factory=dict)
     is_main: bool = True
 
 
@@ -129,9 +132,9 @@ class CodeScanner:
         files = list(self._read(tree))
         _mark_what_lies_aside(files)
         shared = _shared_aliases(files)
-        words = {sign.unless for sign in self._knowledge.signs if sign.unless}
-        present = {word for word in words if any(word in file.source.text for file in files)}
-        signs = [sign for sign in self._knowledge.signs if sign.unless not in present]
+        text = "\n".join(file.source.text for file in files)
+        signs = [sign for sign in self._knowledge.signs if sign.word in text]
+        signs = [sign for sign in signs if not (sign.unless and sign.unless in text)]
         for file in files:
             self._find_uses(file, shared)
             _find_signs(file, signs)
@@ -141,10 +144,10 @@ class CodeScanner:
         budget, known = MOST_CODE_BYTES, self._knowledge.providers
         standard = {*sys.stdlib_module_names, *_ONCE_STANDARD, "__main__"}
         home = self._reading.shown(tree.folder / "x").removesuffix("x")
-        for path in tree.code:
+        for path in sorted(tree.code, key=lambda path: lies_aside(path, set())):
             name = home + path if path.isprintable() else self._reading.shown(tree.folder / path)
             file = CodeFile(Source(tree.folder / path, name), path)
-            budget -= len(file.source.text) + 500
+            budget -= len(file.source.written) + 500
             if budget < 0:
                 self._reading.report(self._reading.shown(tree.folder), "the code", TOO_LARGE)
                 return
@@ -179,7 +182,8 @@ class CodeScanner:
                 given = (CALLED, *keywords_at(source.text, arguments_at))
                 for argument in changing.keys() & given:
                     file.uses.setdefault(Use(name, argument), offset)
-        file.modules = {use.module for use in file.uses}
+        for use, offset in file.uses.items():
+            file.modules.setdefault(use.module, {})[use] = offset
 
     def _starred(self, file: CodeFile) -> Iterator[Mention]:
         """Calls of names that only one ``from ... import *`` can have brought."""
@@ -234,9 +238,9 @@ def _shared_aliases(files: Sequence[CodeFile]) -> dict[str, Import]:
 def _find_signs(file: CodeFile, signs: Sequence[Sign]) -> None:
     source = file.source
     for sign in signs:
-        if sign.word not in source.text or file.modules.isdisjoint(sign.modules):
+        if file.modules.keys().isdisjoint(sign.modules) or sign.word not in source.text:
             continue
-        if not file.modules.isdisjoint(sign.not_beside):
+        if not file.modules.keys().isdisjoint(sign.not_beside):
             continue
         offsets = (found.start() for found in re.finditer(sign.pattern, source.text))
         offset = next((each for each in offsets if not source.is_guarded(each)), None)

@@ -73,17 +73,19 @@ class FrameworkFit:
         self._bits = cache(self._bits_of)
         self.setups = cache(self._setups)
         self.loss = cache(self._loss)
-        using = [file for file in files if not file.modules.isdisjoint(FRAMEWORKS)]
+        using = [file for file in files if not file.modules.keys().isdisjoint(FRAMEWORKS)]
         self._demands = {file: list(self._demands_of(file)) for file in using}
         self._main, self._aside = Counter[_Serving](), Counter[_Serving]()
         for file, demands in self._demands.items():
             serving = _Serving()
             for each in {demand.serving for demand in demands}:
                 serving = serving.joined(each)
-            weight = sum(use.module in FRAMEWORKS for use in file.uses)
+            weight = sum(len(file.modules.get(module, ())) for module in FRAMEWORKS)
             (self._main if file.is_main else self._aside)[serving] += weight
         self.weight = sum(self._main.values()) + _ASIDE * sum(self._aside.values())
-        self.uses_tf_keras = any(self._is_keras(use) for file in using for use in file.uses)
+        self.uses_tf_keras = any(
+            self._is_keras(use) for file in using for use in file.modules.get("tensorflow", ())
+        )
 
     def best_setup(self, release: Version) -> Setup:
         """Among equals, the newest Keras, and no tf-keras."""
@@ -135,7 +137,9 @@ class FrameworkFit:
         for timeline in (self.tensorflow, self.keras):
             for need, offset in timeline.needs_of(file).items():
                 # A sign in a file that has both is about the Keras that is imported by name.
-                is_doubled = not isinstance(need, Use) and "keras" in file.modules & {*need.modules}
+                is_doubled = (
+                    not isinstance(need, Use) and "keras" in file.modules.keys() & need.modules
+                )
                 if timeline is self.keras or not is_doubled:
                     yield _Demand(need, offset, timeline, self._serving(need, timeline))
 

@@ -84,7 +84,7 @@ class Inference:
             reason = f"makes TensorFlow {preference.line} the first choice"
             reading.report(preference.origin, preference.entry, reason)
         if estimate:
-            reason = f"means the packages of {estimate.day}, unless --age says otherwise"
+            reason = f"dates the project to {estimate.day}"
             reading.report(estimate.origin, estimate.entry, reason)
         self._add_keras(reading, choice, inferred, age)
         inferred.python = self._tested_python(reading)

@@ -55,9 +55,9 @@ class ReleaseChoice:
         oldest = self._age.oldest_plausible
         if not self._is_of_the_first_era(tested):
             oldest = max(oldest, days_after(self._knowledge.eras[0].until, 1))
-        near = [each for each in near if self._timeline.last_day(each) >= oldest] or near
-        least = min(losses[each] for each in near)
-        self.best = [each for each in near if losses[each] == least]
+        plausible = [each for each in near if self._timeline.last_day(each) >= oldest] or near
+        least = min(losses[each] for each in plausible)
+        self.best = [each for each in near if losses[each] <= least]
         self._date_by_names()
 
     def follow_tested(self, tested: Sequence[Dependency]) -> None:
@@ -113,7 +113,9 @@ class ReleaseChoice:
             eras = (era.last for era in self._knowledge.eras if estimate.day <= era.until)
             last = next(eras, line_of(chosen))
             in_time = [each for each in self.best if self._timeline.first_day(each) <= estimate.day]
-            in_era = [each for each in in_time if line_of(each) <= last]
+            # A bound such as <2.18 shows that its writer knew the era of the releases below it.
+            is_bounded = self.lines[-1] in in_time
+            in_era = [each for each in in_time if is_bounded or line_of(each) <= last]
             chosen = (in_era or in_time or self.best[:1])[-1]
         if estimate and (chosen != self.best[-1] or not reason):
             reason = estimate.entry, estimate.origin

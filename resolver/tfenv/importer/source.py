@@ -27,7 +27,12 @@ _GUARD = re.compile(
     r"|(?:IS|is|HAS|has|USE|use)_(?:tf|TF|keras|KERAS)|_available|_major|[bB]ackend|BACKEND|PY[23]|platform)"
 )
 _CATCHES = re.compile(r"except *(?::|[^\n]*(?:Import|Attribute|ModuleNotFound|Exception|Type))")
-_PYTHON_2 = re.compile(r'print +[\w">]|except +[\w.]+ *, *\w+ *:|exec +"|raise +\w+ *, *"')
+_PYTHON_2 = tuple(
+    map(
+        re.compile,
+        (r'print +[\w">]', r"except +[\w.]+ *, *\w+ *:", r'exec +"', r'raise +\w+ *, *"'),
+    )
+)
 
 
 class Command(NamedTuple):
@@ -65,8 +70,8 @@ class Source:
         return bisect_right(self._guards, offset) % 2 == 1
 
     def python_2_offset(self) -> int | None:
-        """Of the first statement that Python 3 cannot parse."""
-        for found in _PYTHON_2.finditer(self.text):
+        """Of a statement that Python 3 cannot parse."""
+        for found in (found for pattern in _PYTHON_2 for found in pattern.finditer(self.text)):
             before = self.text[self.text.rfind("\n", 0, found.start()) + 1 : found.start()]
             if not before.strip() or before.rstrip().endswith(":"):
                 return found.start()

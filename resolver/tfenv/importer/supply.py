@@ -9,7 +9,7 @@ from pathlib import Path
 from packaging.version import Version
 
 from tfenv.base.requirements import CONDA, Dependency, from_index, package_name
-from tfenv.importer.code import Code, CodeFile
+from tfenv.importer.code import Code, CodeFile, Use
 from tfenv.importer.code_knowledge import CodeKnowledge
 from tfenv.importer.model import Reading
 from tfenv.importer.uses import Import
@@ -63,13 +63,13 @@ class Supplier:
                 self.add(offered.text if offered else providers[0], entry, origin)
 
     def add_for_names(self, code: Code) -> None:
-        needed = self._knowledge.needed_by_names
+        needed, seen = self._knowledge.needed_by_names, set[Use]()
         for file in (file for file in code.files if file.is_main):
-            for use, offset in file.uses.items():
+            for use in [use for use in file.uses if use not in seen]:
+                seen.add(use)
                 name = re.sub(r"^(tensorflow\.(python\.)?|tf_)keras", "keras", use.name)
-                package = needed.get(name) or needed.get(name.rpartition(".")[0])
-                if package and package not in self._names:
-                    self.add(package, use.name, file.source.origin(offset))
+                if package := needed.get(name) or needed.get(name.rpartition(".")[0]):
+                    self.add(package, use.name, file.source.origin(file.uses[use]))
 
     def add_programs(self) -> None:
         """From conda-forge, for the packages that only call them."""

@@ -27,6 +27,7 @@ class Timeline:
         self._walked_as = [table.bit_of(version) for version in self.versions]
         self._spread = cache(self._from_walked)
         self.serving = cache(self._serving)
+        self.span_of = cache(self._span_of)
         self._line_days: dict[Version, str] = {}
         for version, day in sorted(self.days.items(), key=lambda pair: pair[1]):
             self._line_days.setdefault(line_of(version), day)
@@ -43,7 +44,8 @@ class Timeline:
         module = self.table.module
         if module not in file.modules:
             return {}
-        needs: dict[Need, int] = {u: at for u, at in file.uses.items() if u.module == module}
+        needs: dict[Need, int] = {}
+        needs.update(file.modules[module].items())
         needs |= {sign: at for sign, at in file.signs.items() if module in sign.modules}
         return {need: at for need, at in needs.items() if self.serving(need) != self.everything}
 
@@ -57,7 +59,7 @@ class Timeline:
         """Of its line."""
         return self._line_days[line_of(version)]
 
-    def span_of(self, need: Need) -> str:
+    def _span_of(self, need: Need) -> str:
         """Which releases serve it, as the end of a sentence."""
         versions, package = self.versions_in(self.serving(need)), self.table.package
         if not versions:

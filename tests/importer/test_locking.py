@@ -1,0 +1,127 @@
+"""A project's age, the least move and inferred packages, with real engines on loopback."""
+
+import pytest
+
+from tests.support.files import pins
+from tests.support.registry import PYTHON, make_source_archive
+
+FROM = ("--from", ".")
+AGED = (*FROM, "--age", "2026-12-05")
+TENSORFLOW = "tensorflow==2.22.0\n"
+
+
+def versions(project, *names):
+    return [pins(project).get(name, {}).get("version") for name in names]
+
+
+def offer(registry, name, *numbers, requires=()):
+    for number in numbers:
+        registry.add_wheel(name, number, requires)
+
+
+def test_packages_are_of_the_day_and_later_only_where_they_must_be(lock, write, registry, project):
+    offer(registry, "app", "1", "2", requires=["indirect", "forced>=2"])
+    for name in ("indirect", "forced", "young", "pinned"):
+        offer(registry, name, "1", "2", "3")
+    later = {"app-2": "2026-12-20", "indirect-2": "2026-12-06", "indirect-3": "2026-12-07"}
+    later |= {"forced-2": "2027-06-01", "forced-3": "2029-01-01", "young": "2029-01-01"}
+    registry.date({**later, "pinned-3": "2029-01-01"})
+    write({"requirements.txt": TENSORFLOW + "app\nyoung\npinned==3"})
+    lock(*AGED)
+    names = "app", "indirect", "forced", "young", "pinned"
+    assert versions(project, *names) == ["1", "1", "2", "1", "3"]
+    lock("--check")
+    lock("--age", "none")
+    assert versions(project, *names) == ["2", "3", "3", "3", "3"]
+
+
+def test_a_source_archive_of_the_day_is_taken_unless_it_does_not_build(
+    lock, write, registry, project
+):
+    registry.add_file("plain", *make_source_archive("plain", "1.0"))
+    registry.add_file(
+        "broken", "broken-1.0.tar.gz", make_source_archive("broken", "1.0", "1 / 0")[1]
+    )
+    offer(registry, "plain", "2.0")
+    offer(registry, "broken", "2.0")
+    registry.date({"plain-2": "2030-01-01", "broken-2": "2030-01-01"})
+    write({"requirements.txt": TENSORFLOW + "plain\nbroken"})
+    lock(*AGED)
+    assert versions(project, "plain", "broken") == ["1.0", "2.0"]
+
+
+def test_an_index_with_no_dates_does_not_stop_the_lock(lock, write, registry, project):
+    offer(registry, "tool", "1", "2")
+    write({"requirements.txt": TENSORFLOW + "tool"})
+    assert "gives no upload dates" in lock(*AGED).said
+    assert versions(project, "tool") == ["2"]
+
+
+def test_the_pin_with_the_shortest_way_moves_and_only_that_far(lock, write, registry, project):
+    offer(registry, "base", *"123456")
+    offer(registry, "app", "1")
+    offer(registry, "app", *"2345", requires=["base>=2"])
+    offer(registry, "other", "1", "2")
+    write({"requirements.txt": TENSORFLOW + "app==5\nbase==1\nother==1"})
+    assert "base==1 (requirements.txt:3) did not fit, and became 2" in lock(*FROM).said
+    assert versions(project, "app", "base", "other") == ["5", "2", "1"]
+    lock("--no-loosen", "--upgrade", status=1)
+
+
+def test_a_pin_that_the_plan_frees_and_one_that_is_gone_move_least_too(
+    lock, write, registry, project
+):
+    offer(registry, "numpy", "1.26.0", "1.26.4")
+    offer(registry, "gone", "1.0", "1.2", "1.3", "2.0")
+    write({"requirements.txt": TENSORFLOW + "numpy==1.20.0\ngone==1.1"})
+    lock(*FROM)
+    assert versions(project, "numpy", "gone") == ["1.26.0", "1.2"]
+
+
+def test_a_compiled_pin_with_no_wheel_here_moves_to_the_nearest_that_has(
+    lock, write, registry, project
+):
+    here = f"cp{PYTHON.replace('.', '')}-none-manylinux1_x86_64"
+    registry.add_wheel("fast", "1", tag="cp27-none-manylinux1_x86_64")
+    registry.add_file("fast", "fast-1.tar.gz", make_source_archive("fast", "1", "1 / 0")[1])
+    for number in "23":
+        registry.add_wheel("fast", number, tag=here)
+    write({"requirements.txt": TENSORFLOW + "fast==1"})
+    lock(*FROM)
+    assert versions(project, "fast") == ["2"]
+
+
+def test_what_was_inferred_never_stops_the_lock(lock, write, registry, project):
+    offer(registry, "pyyaml", "6.0")
+    offer(registry, "pydot", "1.0")
+    offer(registry, "scipy", "1.16.0")
+    code = "import yaml, tqdm, pydot, scipy.stats\nscipy.stats.mvn.mvnun"
+    write({"requirements.txt": TENSORFLOW, "a.py": code + "\nimport scipy.misc\nscipy.misc.face()"})
+    said = lock(*FROM, "--no-loosen").said
+    assert versions(project, "pyyaml", "tqdm", "scipy") == ["6.0", None, "1.16.0"]
+    assert "tqdm (import tqdm in a.py:1) is left out" in said
+    assert "conda:graphviz (import pydot in a.py:1) is left out" in said
+    assert '"import yaml in a.py" = [' in (project / "envs/default/tfenv.toml").read_text()
+    lock("--check")
+
+
+def test_an_inferred_package_goes_where_another_holds_its_module(lock, write, registry, project):
+    offer(registry, "opencv-python", "4.0")
+    offer(registry, "opencv-python-headless", "4.0")
+    offer(registry, "augment", "1", requires=["opencv-python-headless"])
+    write({"requirements.txt": TENSORFLOW + "augment", "a.py": "import cv2"})
+    lock(*FROM)
+    assert versions(project, "opencv-python", "opencv-python-headless") == [None, "4.0"]
+
+
+@pytest.mark.parametrize(("keras", "added"), [("3.12.0", "2.22.0"), ("2.15.0", None)])
+def test_a_dependency_that_cannot_use_keras_3_gets_tf_keras(
+    lock, write, registry, project, keras, added
+):
+    offer(registry, "keras", keras)
+    offer(registry, "tf-keras", "2.22.0")
+    offer(registry, "transformers", "4.40.0")
+    offer(registry, "app", "1", requires=["transformers", "keras"])
+    write({"requirements.txt": TENSORFLOW + "app"})
+    lock(*FROM)
+    assert versions(project, "tf-keras") == [added]

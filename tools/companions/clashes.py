@@ -1,0 +1,88 @@
+"""python -m tools.companions.clashes: makes each fault between two packages, and then cures it."""
+
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from packaging.version import Version
+from uv import find_uv_bin
+
+from tfenv.base.requirements import package_name
+from tfenv.commands.context import Context
+
+# For a clash's `when` and `needs`: a Python, packages that have the fault, and code that shows it.
+EXAMPLES = {
+    ("numba<0.48", "llvmlite<0.32"): (
+        "3.6",
+        "numba==0.47.0 llvmlite==0.36.0",
+        "import numba; numba.njit(lambda: 1)()",
+    ),
+    ("librosa<0.8", "numba<0.50"): ("3.7", "librosa==0.7.2 numba==0.53.1", "import librosa"),
+    ("librosa<0.9", "numpy<1.24"): ("3.8", "librosa==0.8.1 numpy==1.24.4", "import librosa"),
+    ("flask<2", "itsdangerous<2.1"): (
+        "3.8",
+        "flask==1.1.2 itsdangerous==2.1.2 jinja2==3.0.3 werkzeug==2.0.3",
+        "import flask",
+    ),
+    ("flask<2", "jinja2<3.1"): (
+        "3.8",
+        "flask==1.1.2 itsdangerous==2.0.1 jinja2==3.1.2 werkzeug==2.0.3",
+        "import flask",
+    ),
+    ("flask<2.2.4", "werkzeug<3"): ("3.8", "flask==2.2.2 werkzeug==3.0.1", "import flask"),
+    ("imgaug<=0.4.0", "numpy<2"): (
+        "3.10",
+        "imgaug==0.4.0 numpy==2.0.2 opencv-python<4.12",
+        "import imgaug",
+    ),
+    ("opencv-python<4.10", "numpy<2"): (
+        "3.10",
+        "opencv-python==4.9.0.80 numpy==2.0.2",
+        "import cv2",
+    ),
+    ("opencv-python-headless<4.10", "numpy<2"): (
+        "3.10",
+        "opencv-python-headless==4.9.0.80 numpy==2.0.2",
+        "import cv2",
+    ),
+    ("pandas<2.1.2", "numpy<2"): ("3.10", "pandas==2.1.1 numpy==2.0.2", "import pandas"),
+    ("scikit-image<0.23", "numpy<2"): (
+        "3.10",
+        "scikit-image==0.22.0 numpy==2.0.2",
+        "import skimage.io",
+    ),
+    ("scikit-learn<1.3.1", "numpy<2"): (
+        "3.10",
+        "scikit-learn==1.3.0 numpy==2.0.2",
+        "import sklearn.svm",
+    ),
+    ("scikit-image<0.14.2", "numpy<1.16"): (
+        "3.6",
+        "scikit-image==0.14.1 numpy==1.16.6 scipy matplotlib",
+        "import skimage.transform",
+    ),
+}
+
+
+def works(python: Path, packages: list[str], code: str) -> bool:
+    with TemporaryDirectory() as folder:
+        install = [find_uv_bin(), "pip", "install", "--quiet", "--no-cache", "--no-config"]
+        subprocess.run([*install, "--python", python, "--target", folder, *packages], check=True)
+        tried = subprocess.run([python, "-c", code], cwd=folder, capture_output=True, check=False)
+        return tried.returncode == 0
+
+
+def main() -> None:
+    engines, wrong = Context().engines(), 0
+    for (when, needs), (line, example, code) in EXAMPLES.items():
+        python, packages = engines.python_for(Version(line)), example.split()
+        cured = [needs, *(each for each in packages if package_name(each) != package_name(needs))]
+        outcome = works(python, packages, code), works(python, cured, code)
+        wrong += outcome != (False, True)
+        print(f"{when}: works without {needs}: {outcome[0]}; with it: {outcome[1]}", flush=True)
+    sys.exit(bool(wrong))
+
+
+if __name__ == "__main__":
+    main()
