@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from tests.importer.test_files import added, changes
 from tests.importer.test_meaning import ADA
+from tfenv import Options, plan_environment
 
 TF = "import tensorflow as tf\n"
 TF1 = TF + "x = tf.placeholder(tf.float32)\ntf.Session()\n"
@@ -296,3 +297,18 @@ PIECES = [
 @given(st.lists(st.sampled_from(PIECES), max_size=60))
 def test_any_text_as_code_gives_a_plan(plan, pieces):
     assert plan({"requirements.txt": "tensorflow", "a.py": TF + "".join(pieces)})["ok"]
+
+
+def test_numpy_1_keeps_to_the_last_release_that_does_not_crash_with_it(tfenv):
+    assert line(tfenv("plan", "--with", "numpy<2", "--json").json) == "2.21"
+
+
+def test_an_import_line_is_not_a_use_of_an_alias_with_the_same_name(write, project):
+    write(
+        {
+            "a.py": "from keras.layers import Dense\nfrom keras import backend as keras\nkeras.epsilon()"
+        }
+    )
+    report = plan_environment(Options(from_paths=".", cpu=True), project).request.import_report
+    names = [each.name for each in report.lookups()]
+    assert names == ["keras.layers.Dense", "keras.backend", "keras.backend.epsilon"]

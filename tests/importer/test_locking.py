@@ -71,11 +71,11 @@ def test_the_pin_with_the_shortest_way_moves_and_only_that_far(lock, write, regi
 def test_a_pin_that_the_plan_frees_and_one_that_is_gone_move_least_too(
     lock, write, registry, project
 ):
-    offer(registry, "numpy", "1.26.0", "1.26.4")
+    offer(registry, "numpy", "1.26.0", "2.0.2", "2.3.0")
     offer(registry, "gone", "1.0", "1.2", "1.3", "2.0")
     write({"requirements.txt": TENSORFLOW + "numpy==1.20.0\ngone==1.1"})
     lock(*FROM)
-    assert versions(project, "numpy", "gone") == ["1.26.0", "1.2"]
+    assert versions(project, "numpy", "gone") == ["2.0.0", "1.2"]
 
 
 def test_a_compiled_pin_with_no_wheel_here_moves_to_the_nearest_that_has(
@@ -106,10 +106,10 @@ def test_what_was_inferred_never_stops_the_lock(lock, write, registry, project):
 
 
 def test_an_inferred_package_goes_where_another_holds_its_module(lock, write, registry, project):
-    offer(registry, "opencv-python", "4.0")
-    offer(registry, "opencv-python-headless", "4.0")
+    offer(registry, "opencv-python", "4.0", "5.0")
+    offer(registry, "opencv-python-headless", "4.0", "5.0")
     offer(registry, "augment", "1", requires=["opencv-python-headless"])
-    write({"requirements.txt": TENSORFLOW + "augment", "a.py": "import cv2"})
+    write({"requirements.txt": TENSORFLOW + "augment", "a.py": "import cv2\ncv2.CascadeClassifier"})
     lock(*FROM)
     assert versions(project, "opencv-python", "opencv-python-headless") == [None, "4.0"]
 
@@ -125,3 +125,14 @@ def test_a_dependency_that_cannot_use_keras_3_gets_tf_keras(
     write({"requirements.txt": TENSORFLOW + "app"})
     lock(*FROM)
     assert versions(project, "tf-keras") == [added]
+
+
+def test_a_need_is_not_taken_back_to_do_without_a_source_archive(lock, write, registry, project):
+    offer(registry, "app", "1")
+    offer(registry, "app", "2", requires=["plain==1.0"])
+    registry.add_file("plain", *make_source_archive("plain", "1.0"))
+    offer(registry, "plain", "2.0")
+    registry.date({})
+    write({"requirements.txt": TENSORFLOW + "app"})
+    lock(*AGED)
+    assert versions(project, "app", "plain") == ["2", "1.0"]

@@ -43,7 +43,10 @@ TENSORFLOW = Subject(
     private=True,
     classes=("tensorflow.data.Dataset", *_keras_classes("tensorflow.keras")),
 )
-_KERAS_SKIPPED = r"\.(api|_tf_keras|integration_test|testing\w*|tools|dtensor)\b|\.backend\.(?!tensorflow|common)"
+_KERAS_SKIPPED = (
+    r"\.(api|_tf_keras|integration_test|testing\w*|tools|dtensor)\b"
+    r"|\.backend\.(?!tensorflow|common)"
+)
 KERAS = Subject(
     "keras", "keras", "2.0", skipped=_KERAS_SKIPPED, private=True, classes=_keras_classes("keras")
 )

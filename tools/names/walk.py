@@ -14,7 +14,7 @@ import types
 import warnings
 from collections import Counter, deque
 from contextlib import suppress
-from typing import Any, Dict, Iterator, List, Optional  # noqa: UP035
+from typing import Any, Dict, Iterator, List, Optional
 
 Names = Dict[str, Optional[List[str]]]
 _NOT_FOR_USE = re.compile(

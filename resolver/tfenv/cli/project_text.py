@@ -39,9 +39,8 @@ def project_check_lines(check: "ProjectCheck") -> Iterator[str]:
     if len(main) > _MOST_FILES_NAMED:
         texts.append(f"There are {len(main) - _MOST_FILES_NAMED} more; --json lists them.")
     if aside := [f"{each.name} ({each.origin})" for each in check.missing if not each.is_main]:
-        texts.append(
-            f"For examples or tests: {either(shortened(aside, _MOST_FILES_NAMED), 'and')}."
-        )
+        names = either(shortened(aside, _MOST_FILES_NAMED), "and")
+        texts.append(f"For examples, tests or optional parts: {names}.")
     yield from field("Missing", *texts)
     if not texts:
         yield from field("Names", f"It has all {check.names} that the code takes from packages.")
@@ -59,5 +58,5 @@ def _subject(changes: list[Adjustment]) -> str:
     """Entries with one reason share it. Where there are many, the file stands for their lines."""
     if len(changes) <= 3:
         return either([f"{change.entry} ({change.origin})" for change in changes], "and")
-    files = dict.fromkeys(file_of(change.origin) for change in changes)
+    files = shortened(list(dict.fromkeys(file_of(change.origin) for change in changes)), 3)
     return f"{', '.join(change.entry for change in changes)} ({', '.join(files)})"

@@ -54,7 +54,7 @@ class BuildSearch:
             yield again._replace(check=best.check)
 
     def _tried(self, request: Request, best: Build) -> tuple[Build, Request | None] | None:
-        """Its build and what to try after it, if it lacks less, or lacks something that can be had."""
+        """Its build and what to try next, if it lacks less, or as much and something else."""
         assert self._lock_again is not None and best.check is not None
         self._context.request = request
         try:

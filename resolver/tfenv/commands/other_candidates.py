@@ -58,7 +58,7 @@ class CandidateFinder:
         return replace(self._request, spec=replace(spec, inferred=(*kept, *found.values())))
 
     def _known_remedy(self, missing: Missing) -> str | None:
-        """For what one of the packages needs in its turn. The project's own were weighed already."""
+        """For what a package needs in its turn. The project's own names were weighed already."""
         module = (missing.lacks or missing.module).partition(".")[0]
         if module == missing.module:
             return None

@@ -3,7 +3,7 @@
 import builtins
 import re
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -86,7 +86,7 @@ class Code(NamedTuple):
     cuda: list[str]
 
     def first_imports(self) -> dict[str, tuple[CodeFile, Import]]:
-        """By module, the first import that is not guarded: in the main code and at its top, if any is."""
+        """By module, the first import that is not guarded, at the top of a main file if any is."""
         found: dict[str, tuple[CodeFile, Import]] = {}
         for file in sorted(self.files, key=lambda file: not file.is_main):
             for each in (each for each in file.imports if not each.is_guarded):
@@ -109,15 +109,24 @@ class Code(NamedTuple):
                     return source.origin_of_line(number + 1)
         return None
 
-    def lookups(self) -> list[Lookup]:
-        """The first place of each name, in the main code if there is one."""
+    def lookups(self, other_frameworks: Collection[str]) -> list[Lookup]:
+        """The first place of each name, in the main code if there is one.
+
+        A module that only some function imports, or another framework, is for an optional part.
+        """
+        first = self.first_imports()
+        needed = {module for module, (_, each) in first.items() if not each.is_indented}
+        needed = needed.difference(other_frameworks).union(FRAMEWORKS)
         found: dict[str, Lookup] = {}
         for file in sorted(self.files, key=lambda file: not file.is_main):
             imported = {each.name.removesuffix(".*") for each in file.imports}
             for use, offset in file.uses.items():
-                if use.name not in found:
-                    origin = file.source.origin(offset)
-                    found[use.name] = Lookup(use.name, origin, use.name in imported, file.is_main)
+                if use.name not in found and use.module in first:
+                    is_main, origin = (
+                        file.is_main and use.module in needed,
+                        file.source.origin(offset),
+                    )
+                    found[use.name] = Lookup(use.name, origin, use.name in imported, is_main)
         return list(found.values())
 
 

@@ -95,7 +95,7 @@ class FrameworkFit:
         return self.loss(self.best_setup(release))
 
     def deciding(self, lacking: Setup, having: Setup) -> tuple[str, str] | None:
-        """The first need that only the second serves, and where it is. The main code's come first."""
+        """The first need that only the second serves, in the main code if any, and where it is."""
         for file in sorted(self._demands, key=lambda file: not file.is_main):
             for demand in self._demands[file]:
                 if self._serves(having, demand.serving) and not self._serves(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -96,8 +97,9 @@ class Importer:
         asked_releases: Sequence[Version] = (),
         may_move: bool = False,
     ) -> Imported:
-        """``tf`` and ``python`` are flags, which win over the files. ``tf`` allows ``asked_releases``.
+        """``tf`` and ``python`` are flags, which win over the files.
 
+        ``tf`` allows the ``asked_releases``.
         With ``may_move``, pins that contradict each other give way.
         """
         matrix, found, reading = self._matrix, self._sorted, self._reading.scratch()
@@ -217,7 +219,7 @@ class Importer:
             says_release=bool(says_release or is_only_code),
             gaps=(*self._python_2_gaps, *inferred.gaps),
             warnings=(("python-2", self._python_2_warning),) if self._python_2_warning else (),
-            lookups=self._code.lookups,
+            lookups=partial(self._code.lookups, self._code_knowledge.other_frameworks),
             variables={self._code_knowledge.keras_2_switch: "1"} if self._switch else {},
         )
 

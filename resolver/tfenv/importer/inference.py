@@ -103,7 +103,7 @@ class Inference:
         return self._fit.old_uses()[:_MOST_SIGNS]
 
     def _load_timelines(self) -> dict[str, Timeline]:
-        """By package. TensorFlow's releases are the matrix's, which may go further than the table."""
+        """By package. TensorFlow's releases are the matrix's, which may go beyond the table."""
         folder, timelines = self._matrix.folder, {}
         for module in sorted(covered_modules(folder)):
             table = name_table(folder, module)

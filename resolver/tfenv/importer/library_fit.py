@@ -32,7 +32,7 @@ class LibraryFit:
             age.not_before(Clue(self._timeline.first_day(best[0]), *found))
 
     def bound(self, age: Age) -> Dependency | None:
-        """A requirement that keeps the old names, if the newest release that is allowed lacks any."""
+        """A requirement that keeps the old names, if the newest release allowed lacks any."""
         timeline, oldest = self._timeline, age.oldest_plausible
         allowed = timeline.versions_in(self._allowed)
         if self._needs and allowed and timeline.last_day(self._last_of(self._best)) < oldest:

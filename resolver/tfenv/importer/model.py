@@ -47,7 +47,7 @@ class ApiUse(NamedTuple):
 
 
 class Gap(NamedTuple):
-    """Something that a file needs. ``lines`` of TensorFlow lack it, or with None the packages do."""
+    """Something that a file needs, and that these ``lines`` of TensorFlow lack, or else all."""
 
     need: str
     origin: str

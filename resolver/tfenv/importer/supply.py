@@ -52,10 +52,13 @@ class Supplier:
             origin, entry = file.source.origin(first.offset), f"import {module}"
             offered = next(filter(None, map(self._offered.get, names)), None)
             # What a function imports for itself is often for a feature that few use.
-            if not (module in knowledge.providers or (offered and not first.is_indented)):
-                self._report_unknown(file, first)
-            elif module in knowledge.other_frameworks and (has_list or not file.is_main):
+            is_known = module in knowledge.providers or (offered and not first.is_indented)
+            if module in knowledge.other_frameworks and (
+                has_list or not (file.is_main and is_known)
+            ):
                 self._reading.report(origin, entry, "another framework, which only --with adds")
+            elif not is_known:
+                self._report_unknown(file, first)
             elif has_list and not file.is_main:
                 reason = "only in examples or tests, so it is not added; --with adds it"
                 self._reading.report(origin, names[0], reason)

@@ -120,4 +120,5 @@ def _is_rebound(text: str, found: re.Match[str], imported: Import) -> bool:
 def _mention_of(alias: str) -> re.Pattern[str]:
     # The alias comes first, since a pattern that begins with plain text is searched much faster.
     word = re.escape(alias)
-    return re.compile(rf"{word}(?<![\w.]{word})(?!\w)((?:\.\w+)*)(\(| *=(?!=)|[,)]| in )?")
+    whole = rf"{word}(?<![\w.]{word})(?<!from {word})(?<!import {word})(?!\w)"
+    return re.compile(rf"{whole}((?:\.\w+)*)(\(| *=(?!=)|[,)]| in )?")

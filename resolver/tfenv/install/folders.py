@@ -21,7 +21,7 @@ def install_folder(folder: str, root: Path, prefix: Prefix, uv: Uv) -> None:
     declares_needs = "[build-system]" in read_system_file(path / "pyproject.toml")
     compiles = re.search(r"(ext|cffi)_modules", read_system_file(path / "setup.py"))
     is_old_python = prefix.python_line() == "3.6"
-    # The last setuptools for Python 3.6 cannot make an editable wheel, which is all that uv installs.
+    # The last setuptools for Python 3.6 cannot make the editable wheel that uv needs.
     is_for_pip = (compiles and not declares_needs) or (
         is_old_python and (path / "setup.py").exists()
     )

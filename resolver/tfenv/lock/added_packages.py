@@ -105,7 +105,7 @@ class Fitter:
                 self._adopt(self._facts._replace(ceiling=(version, reason)))
 
     def _step_aside(self) -> None:
-        """Tries the next lines where the packages conflict with this one. If none fits, it stays."""
+        """Tries the next lines if the packages conflict with this one. If none fits, it stays."""
         plan, tried = self._plan, list[Version]()
         spec, releases = plan.request.spec, plan.target.matrix.releases
         lines = {

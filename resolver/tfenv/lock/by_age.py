@@ -39,6 +39,7 @@ class AgedResolver:
         self._knowledge = load_code_knowledge(matrix_folder)
         self._fixed = {*fixed, *self._knowledge.timeless}
         self._of_the_day: dict[str, Listed | None] = {}
+        self._archives: list[str] = []
         self._unbuildable: set[str] = set()
         self._asked: dict[str, SpecifierSet] = {}
 
@@ -55,14 +56,27 @@ class AgedResolver:
         return self._preferred()
 
     def resolve(self, query: WheelQuery, undated: list[PipPackage]) -> list[PipPackage]:
-        """``undated`` is the query's answer with no regard to age, which stands if none is better."""
+        """``undated`` is the answer with no regard to age, which stands if none is better."""
         names = {package.name for package in undated}
         self._look_up(names & self._knowledge.never_older.keys())
         for days in _LIMITS_IN_DAYS if has_dates(self._uv) else (None,):
             limit = None if days is None else days_after(self._day, days)
             if (packages := self._resolve_until(limit, query, names)) is not None:
-                return packages
+                return self._caught_up(limit, query, packages)
         return undated
+
+    def _caught_up(
+        self, limit: str | None, query: WheelQuery, packages: list[PipPackage]
+    ) -> list[PipPackage]:
+        """To do without a source archive, uv takes a need back by years. This allows it."""
+        for name in self._asked:
+            chosen = {package.name: package.version for package in packages}
+            listed = self._of_the_day.get(name)
+            if listed and name in chosen and Version(chosen[name]) < listed.version:
+                held = query._replace(constraints=[*query.constraints, f"{name}>={listed.version}"])
+                if better := self._resolve_until(limit, held, set(chosen)):
+                    query, packages = held, better
+        return packages
 
     def _resolve_until(
         self, limit: str | None, query: WheelQuery, names: set[str]
@@ -71,7 +85,8 @@ class AgedResolver:
             try:
                 packages = self._uv.resolve(self._dated(query, limit))
             except Conflict as conflict:
-                if not self._look_up(conflict.lack_wheels | conflict.named & names):
+                has_learnt = self._look_up(conflict.lack_wheels | conflict.named & names)
+                if not (has_learnt or self._allow_archives(conflict.lack_wheels, query)):
                     return None
             except OperationFailed as failure:
                 if not self._avoid_building(failure):
@@ -82,8 +97,16 @@ class AgedResolver:
                     return packages
         return None
 
+    def _allow_archives(self, names: Collection[str], query: WheelQuery) -> bool:
+        """For plain Python packages that are asked for at a version from before their wheels."""
+        known = {*self._archives, *self._unbuildable, *self._asked, *(query.source_only or ())}
+        listings = self._uv.listings.of(sorted(set(names) - known))
+        plain = [name for name in listings if not any(each.is_compiled for each in listings[name])]
+        self._archives += plain
+        return bool(plain)
+
     def _dated(self, query: WheelQuery, limit: str | None) -> WheelQuery:
-        late, archives = [], []
+        late, archives = [], [name for name in self._archives if name not in self._unbuildable]
         for name, listed in self._of_the_day.items():
             if not (listed and listed.day) or listed.day > self._day:
                 late.append(name)

@@ -1,4 +1,4 @@
-"""Letting needs give way in a conflict: inferred ones first, then as few pins as little as will do."""
+"""Letting needs give way in a conflict: inferred ones first, then the fewest pins, least far."""
 
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -67,6 +67,14 @@ class Mover:
     def drop(self, need: Dependency, why: str) -> None:
         self.needs = [other for other in self.needs if other != need]
         self.dropped[need] = why
+
+    def pass_on(self, need: Dependency, others: Sequence[str]) -> None:
+        """Drops a need whose module the ``others`` hold too. Its bounds then limit them all."""
+        self.drop(need, f"{others[0]} holds the same module")
+        if versions := _versions(need):
+            self.constraints += [f"{name}{versions}" for name in (need.name, *others)]
+        if any(other.name == need.name for other in self.needs):
+            del self.dropped[need]
 
     def settle(self, trial: Trial) -> bool:
         """Holds each freed pin to the nearest versions that solve. Says whether there was one."""

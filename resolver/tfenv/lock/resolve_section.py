@@ -183,7 +183,7 @@ class Resolver:
         added = (need for need in self._wheels.added if need not in mover.dropped)
         yield from (f"{need.text} is added for {need.origin}." for need in added)
         if age and not has_dates(self._engines.uv):
-            yield f"The index gives no upload dates, so only the best-known packages are as of {age}."
+            yield f"The index gives no upload dates, so only well-known libraries are as of {age}."
 
     def _generated(self, pip: Sequence[PipPackage], owned: Collection[str]) -> list[GeneratedWheel]:
         plan, names = self._plan, {package.name for package in pip}

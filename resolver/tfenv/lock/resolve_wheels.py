@@ -234,7 +234,7 @@ class WheelResolver:
         ):
             for need in (need for need in inferred if need.name in holders):
                 if others := sorted(names & {*holders} - {need.name}):
-                    self.mover.drop(need, f"{others[0]} holds the same module")
+                    self.mover.pass_on(need, others)
         return len(self._needs) < before
 
     def _find_newer(self, packages: Sequence[PipPackage], query: WheelQuery) -> bool:

@@ -34,7 +34,7 @@ _UNLISTED = Namespace(0, {}, {})
 
 
 class NameTable:
-    """``published`` gives the day of every final release, oldest first. Names load when asked for."""
+    """``published`` gives the day of every final release, oldest first. Names load on use."""
 
     def __init__(self, path: Path) -> None:
         self._path = path

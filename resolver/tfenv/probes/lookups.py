@@ -29,12 +29,8 @@ def look_up(path: str, is_import: bool) -> None:
             return
         inner = ".".join(parts[:count])
         # As `from a.b import c` does, although a function b may hide the module.
-        if is_import and count < len(parts) and _is_module(inner):
-            found = sys.modules[inner]
-        elif not hasattr(found, name) and _is_module(inner):
-            found = sys.modules[inner]
-        else:
-            found = getattr(found, name)
+        may_be_module = (is_import and count < len(parts)) or not hasattr(found, name)
+        found = sys.modules[inner] if may_be_module and _is_module(inner) else getattr(found, name)
 
 
 def _is_module(path: str) -> bool:

@@ -69,8 +69,10 @@ def load_shared_objects(files: "dict[str, str]") -> None:
         load_as("libcuda.so", WSL_DRIVER)
     for stem in LAYOUT["load_order"]:
         versions = [name for name in files if name.startswith(f"lib{stem}.so.")]
+        # conda's may be of another CUDA, which came with a compiler or some other package.
+        in_wheels = [name for name in versions if os.path.dirname(files[name]) != CONDA_LIBRARIES]
         if versions:
-            load(files[min(versions, key=len)])
+            load(files[min(in_wheels or versions, key=len)])
     for alias, path in aliased(files).items():
         load_as(alias, path)
 

@@ -40,8 +40,8 @@ class ResolverFacts(NamedTuple):
     ``offered`` are the channels' builds, and ``unsolved`` the requirements for them that conda
     could not solve. ``installed`` are the Pythons on this machine.
     ``ceiling`` and ``implied`` are what the added packages require in their turn, and
-    ``wheel_pythons`` pairs some of them with the Pythons that they have wheels for. They could not be
-    resolved with the ``conflicting`` lines.
+    ``wheel_pythons`` pairs some of them with the Pythons that they have wheels for. They could not
+    be resolved with the ``conflicting`` lines.
     """
 
     release: Version | None = None

@@ -1,0 +1,1 @@
+"""Compiles and loads a small custom CUDA operation in environments that tfenv builds."""
