@@ -128,8 +128,12 @@ def test_the_age_is_that_of_the_work_and_not_of_the_last_commit(plan, commit):
     commit("2026-12-01", {"README.md": "A badge."})
     planned = plan({})
     assert (line(planned), planned["age"]) == ("2.4", "2021-03-02")
-    assert plan({}, "--age", "none")["age"] is None
-    assert plan({}, "--as-of", "2022-03")["age"] is None
+    for flags, expected in (
+        (("--age", "none"), ("2.22", None)),
+        (("--age", "2022-03"), ("2.8", "2022-03-31")),
+        (("--as-of", "2022-03"), ("2.8", None)),
+    ):
+        assert (line(other := plan({}, *flags)), other["age"]) == expected
     newer = plan({}, "--tf", "2.20")
     assert (line(newer), newer["age"]) == ("2.20", "2025-08-13")
     assert "tf-keras" in newer["pip"]
@@ -312,3 +316,14 @@ def test_an_import_line_is_not_a_use_of_an_alias_with_the_same_name(write, proje
     report = plan_environment(Options(from_paths=".", cpu=True), project).request.import_report
     names = [each.name for each in report.lookups()]
     assert names == ["keras.layers.Dense", "keras.backend", "keras.backend.epsilon"]
+
+
+def test_a_release_before_the_first_becomes_the_nearest_that_suits(plan):
+    assert line(plan({"requirements.txt": "tensorflow-gpu==1.2.1"})) == "1.4"
+    assert line(plan({}, "--gpu", "RTX 2080", "--driver", "560.35.03")) == "1.13"
+    assert plan({}, "--no-loosen", status=1)["code"] == "unknown-release"
+
+
+def test_a_call_of_a_program_adds_it(plan):
+    assert "ffmpeg" not in plan({"a.py": TF + "print('install ffmpeg')  # 'ffmpeg'"})["conda"]
+    assert "ffmpeg" in plan({"a.py": TF + "subprocess.run(['ffmpeg', '-i', name])"})["conda"]

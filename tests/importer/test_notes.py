@@ -181,3 +181,9 @@ def test_a_damaged_lock_is_named(plan):
 )
 def test_where_a_python_is_named(plan, files, python):
     assert plan(files)["python"] == python
+
+
+def test_what_cannot_be_read_in_a_note_is_named(plan):
+    planned = plan({"Dockerfile": "RUN pip install $MORE tensorflow", "a.ipynb": '{"cells": ['})
+    assert changes(planned)["$MORE"]["origin"] == "Dockerfile:1"
+    assert "damaged" in changes(planned)["the notebook"]["reason"]

@@ -19,7 +19,7 @@ from tfenv.prefix.prefix import Prefix
 from tfenv.request.options import Options
 
 _building = partial(flag, group="Building")
-_SHOWN_NOTES = ("no-gpu", "newer-driver", "wsl2", "ptxas", "metal", "build-missing")
+_SHOWN_NOTES = ("no-gpu", "newer-driver", "wsl2", "ptxas", "metal", "build-missing", "custom-ops")
 
 
 @command(*PLANNING)

@@ -57,6 +57,7 @@ def file_lines(locked: Locked) -> Iterator[str]:
     if locked.plan:
         if import_report := locked.request.import_report:
             yield from import_report_lines(import_report, locked.plan.changes, locked.plan.gaps)
+            yield from field("Warning", *(message for _, message in import_report.warnings))
         if age := locked.plan.age:
             yield from field("Age", f"Packages are as of {age} where they can be; see --age.")
         warnings = (w for section in locked.lock.sections.values() for w in section.warnings)

@@ -129,7 +129,7 @@ def _other_specs(
     if rules & {"source", "published", "channel"} and target.spec.source != "auto":
         yield [("TensorFlow {} from another source", replace(options, source="auto"))]
     if "as-of" in rules or (target.spec.as_of and not target.spec.tensorflow):
-        yield [("TensorFlow {}, with today's packages", replace(options, as_of="none"))]
+        yield [("TensorFlow {}, with today's packages", replace(options, as_of="none", age=None))]
     if "venv" in rules:
         yield [("TensorFlow {} in a conda environment", replace(options, venv=False))]
     if candidate is None:

@@ -35,7 +35,9 @@ class Listed:
 
 
 class Listings:
-    def __init__(self, web: Callable[[], Web], index_url: Callable[[], str]) -> None:
+    """``index_url`` gives None where no index may be asked."""
+
+    def __init__(self, web: Callable[[], Web], index_url: Callable[[], str | None]) -> None:
         self._web, self._index_url = web, index_url
         self._known: dict[str, list[Listed]] = {}
         self._tags: dict[Tag, Tag] = {}
@@ -43,12 +45,12 @@ class Listings:
     def of(self, names: Iterable[str]) -> dict[str, list[Listed]]:
         """Oldest first. Nothing for a package that the index does not hold."""
         names = list(dict.fromkeys(names))
-        if new := [name for name in names if name not in self._known]:
-            index = self._index_url()
+        new = [name for name in names if name not in self._known]
+        if new and (index := self._index_url()):
             with self._web() as web, ThreadPoolExecutor(_AT_ONCE) as pool:
                 found = pool.map(lambda name: self._read(web, index, name), new)
                 self._known.update(zip(new, found, strict=True))
-        return {name: self._known[name] for name in names}
+        return {name: self._known.get(name, []) for name in names}
 
     def _read(self, web: Web, index: str, name: str) -> list[Listed]:
         versions: dict[Version, Listed] = {}

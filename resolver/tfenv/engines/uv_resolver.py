@@ -68,7 +68,7 @@ class UvResolver(UvProgram):
         super().__init__(sources)
         self._python_for = python_for
         self._builders: dict[Version, Path] = {}
-        self.listings = Listings(self.web, cache(self.index_url))
+        self.listings = Listings(self.web, cache(self._index_to_list))
 
     def resolve(self, query: WheelQuery) -> list[PipPackage]:
         """One file for each package: the one that suits the target best."""
@@ -125,6 +125,9 @@ class UvResolver(UvProgram):
             finished = self._run(arguments, folder)
         _require_solution(finished)
         return re.findall(r"(?m)^ \+ ([\w-]+)==(\S+)", finished.errors)
+
+    def _index_to_list(self) -> str | None:
+        return None if self._sources.pip.no_index or self._sources.offline else self.index_url()
 
     def _rows(self, query: WheelQuery) -> list[dict[str, Any]]:
         """uv can only insist on a source archive, not allow one, so wheels are looked for after."""

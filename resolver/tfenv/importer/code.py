@@ -25,6 +25,7 @@ from tfenv.importer.uses import (
 from tfenv.matrix.names import CALLED, covered_modules, name_table
 
 MOST_CODE_BYTES = 16 * MEBIBYTE
+_MOST_MENTIONS = 5000
 # Modules of Python 2 that Python 3 has under other names.
 _OF_PYTHON_2 = re.compile(
     "BaseHTTPServer|ConfigParser|HTMLParser|Queue|SocketServer|c?StringIO|Tkinter|__builtin__"
@@ -99,14 +100,13 @@ class Code(NamedTuple):
                     found[each.module] = file, each
         return found
 
-    def origin_of_word(self, word: str) -> str | None:
-        """Where the main code first has it, also in a string."""
-        for source in (file.source for file in self.files if file.is_main):
-            for number, line in enumerate(
-                source.written.split("\n") if word in source.written else ()
-            ):
-                if word in line.partition("#")[0]:
-                    return source.origin_of_line(number + 1)
+    def origin_of_word(self, word: str, before: str = "") -> str | None:
+        """Where the main code first has it, also in a string. ``before`` is a pattern."""
+        sources = (file.source for file in self.files if file.is_main)
+        for source in (source for source in sources if word in source.written):
+            for number, line in enumerate(source.written.split("\n"), start=1):
+                if re.search(rf"{before}{re.escape(word)}\b", line.partition("#")[0]):
+                    return source.origin_of_line(number)
         return None
 
     def lookups(self, other_frameworks: Collection[str]) -> list[Lookup]:
@@ -142,7 +142,9 @@ class CodeScanner:
         _mark_what_lies_aside(files)
         shared = _shared_aliases(files)
         text = "\n".join(file.source.text for file in files)
-        signs = [sign for sign in self._knowledge.signs if sign.word in text]
+        modules = {each.module for file in files for each in file.imports}
+        signs = [sign for sign in self._knowledge.signs if modules.intersection(sign.modules)]
+        signs = [sign for sign in signs if sign.word in text]
         signs = [sign for sign in signs if not (sign.unless and sign.unless in text)]
         for file in files:
             self._find_uses(file, shared)
@@ -183,7 +185,7 @@ class CodeScanner:
             if not i.is_guarded
         ]
         mentions += [*mentions_of(source, aliases), *self._starred(file)]
-        for name, offset, arguments_at in mentions:
+        for name, offset, arguments_at in mentions[:_MOST_MENTIONS]:
             if source.is_guarded(offset):
                 continue
             file.uses.setdefault(Use(name), offset)

@@ -57,6 +57,7 @@ class CodeKnowledge(NamedTuple):
     providers: Mapping[str, list[str]]
     needed_by_names: Mapping[str, str]
     programs: Mapping[str, str]
+    called_programs: tuple[str, ...]
     signs: tuple[Sign, ...]
 
 
@@ -86,6 +87,7 @@ def load_code_knowledge(folder: Path) -> CodeKnowledge:
         providers=providers,
         needed_by_names=_by_word(table.texts("needed_by_names")),
         programs=_by_word(table.texts("programs")),
+        called_programs=tuple(table.get("called_programs", str.split)),
         signs=(*map(_sign, table.tables("signs")), *methods),
     )
     table.finish()

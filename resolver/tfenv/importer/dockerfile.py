@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tfenv.importer.install_commands import read_install_commands
 from tfenv.importer.model import Entry, Reading
+from tfenv.importer.pip_lines import plain
 from tfenv.importer.requirements_txt import joined_lines
 
 NAME = re.compile(r"(?i)(.*\.)?(docker|container)file([._-].*)?")
@@ -21,7 +22,7 @@ def read_dockerfile(reading: Reading, path: Path, text: str) -> None:
     # A comment may stand between the lines of one instruction.
     text = re.sub(r"(?m)(?<=\\\n)[ \t]*#.*", r"\\", text)
     for number, line in joined_lines(text):
-        words, origin = _VARIABLE.sub(value_of, line).split(), f"{file}:{number}"
+        words, origin = _VARIABLE.sub(value_of, plain(line)).split(), f"{file}:{number}"
         instruction, rest = "".join(words[:1]).upper(), " ".join(words[1:])
         if instruction in ("ARG", "ENV"):
             pairs = re.findall(r"""(\w+)[= ]("[^"]*"|'[^']*'|\S+)""", rest)

@@ -147,8 +147,9 @@ class Importer:
             return History(None, None, is_whole=False)
         base, root = places[0].base, self._reading.root
         homes = root if base.is_relative_to(root) else base
-        lists = [str(homes / name) for name in self._reading.files if (homes / name).is_file()]
-        return read_history(base, [name for name in lists if Path(name).is_relative_to(base)])
+        paths = (homes / name for name in self._reading.files)
+        lists = [path.relative_to(base).as_posix() for path in paths if path.is_relative_to(base)]
+        return read_history(base, lists)
 
     def _read_code_and_notes(self, places: Sequence[Place]) -> Code:
         reading, code = self._reading, Code([], [])
@@ -184,7 +185,7 @@ class Importer:
         supplier.add_imports(self._code, self._has_list)
         supplier.add_for_names(self._code)
         supplier.add_extensions(self._reading.to_compile, self._platforms == (Platform.LINUX,))
-        supplier.add_programs()
+        supplier.add_programs(self._code)
         return supplier.added
 
     def _inferred_needs(self, reading: Reading, inferred: Inferred) -> tuple[Dependency, ...]:

@@ -19,7 +19,7 @@ from tfenv.importer.model import ApiUse, Gap, Reading
 from tfenv.importer.packages import SortedEntries
 from tfenv.importer.release_choice import ReleaseChoice
 from tfenv.importer.timeline import Timeline, days_after
-from tfenv.importer.versions import AllowedVersions, specifier_of
+from tfenv.importer.versions import AllowedVersions, is_before_all, specifier_of
 from tfenv.matrix.model import Matrix
 from tfenv.matrix.names import covered_modules, name_table
 
@@ -62,9 +62,7 @@ class Inference:
     def infer(self, reading: Reading, allowed: AllowedVersions, is_asked: bool) -> Inferred:
         """With ``is_asked``, a flag has named the release, and the rest follows from that."""
         age, stated = Age(self._history), self._stated("tensorflow")
-        tensorflow = [
-            n._replace(text=f"tensorflow{specifier_of(n)}") for n in self._found.tensorflow
-        ]
+        tensorflow = [self._as_known(need) for need in self._found.tensorflow]
         age.add_pins([*tensorflow, *self._found.needs, *self._found.constraints], self._timelines)
         libraries = list(self._libraries())
         for library in libraries:
@@ -125,6 +123,12 @@ class Inference:
             if need.name == package and (parsed := from_index(need.text)) and not parsed.marker:
                 versions &= parsed.specifier
         return versions
+
+    def _as_known(self, need: Dependency) -> Dependency:
+        """Under TensorFlow's plain name, and not before the matrix's first line."""
+        first = f"=={line_of(min(self._matrix.releases))}.*"
+        versions = first if is_before_all(need, self._matrix) else specifier_of(need)
+        return need._replace(text=f"tensorflow{versions}")
 
     def _stated(self, package: str) -> list[Dependency]:
         return [each for each in self._tested if each.name == package]

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 from tfenv.base.errors import BadInput
@@ -32,11 +31,13 @@ _PROGRAMS_FROM_APT = {
 
 
 def read_install_commands(reading: Reading, line: str, origin: str, folder: Path) -> None:
-    """A word that is no package is passed over, since people write placeholders and variables."""
+    """A word that is no package is only reported, since people write placeholders and variables."""
     line = plain(line)
-    for command in INSTALL.finditer(line):
-        for option, word in _arguments(line[command.end() :]):
-            with suppress(BadInput):
+    commands = list(INSTALL.finditer(line))
+    ends = [*(command.start() for command in commands[1:]), len(line)]
+    for command, end in zip(commands, ends, strict=False):
+        for option, word in _arguments(line[command.end() : end]):
+            try:
                 if option in ("-r", "--requirement", "--file"):
                     _read_list(reading, word, folder)
                 elif command["apt"] and word in _PROGRAMS_FROM_APT:
@@ -45,6 +46,10 @@ def read_install_commands(reading: Reading, line: str, origin: str, folder: Path
                     add_requirement(reading, word, origin, folder)
                 elif not (command["pip"] or command["apt"]):
                     add_conda_spec(reading, word, origin, folder)
+            except BadInput as error:
+                if error.code == "file-too-large":
+                    raise
+                reading.report(origin, word, "left out, since it cannot be read as packages")
 
 
 def _arguments(text: str) -> Iterator[tuple[str, str]]:

@@ -70,6 +70,10 @@ class NoteReader:
                     note.add(Entry("pip", f"tensorflow=={generation[1]}.*", origin))
                 with suppress(BadInput):
                     read_install_commands(note, text, origin, note.base)
+            if source.is_damaged:
+                self._reading.report(
+                    source.name, "the notebook", "not read, since it is damaged or too large"
+                )
             if source.python:
                 note.tested.append(Entry("pip", f"python=={source.python}.*", source.name))
             if file.is_main:
@@ -97,13 +101,14 @@ class NoteReader:
             elif not place_of(entry.text):
                 reading.offered.append(entry)
         reading.tested += note.tested
-        reading.changes += [] if self._has_list else note.changes
+        reading.changes += note.changes if is_exact and not self._has_list else []
         if entries or note.tested:
             reading.files += note.files
 
     def _about_others(self, note: Reading) -> Iterator[Entry]:
         """Without the project itself, which its README tells people to install."""
-        own = {*self._reading.own_names, package_name(note.base.name)}
+        tops = {package_name(file.path.split("/")[0]) for file in self._code.files}
+        own = {*self._reading.own_names, package_name(note.base.name), *tops}
         for entry in note.entries:
             name = package_name(entry.text)
             if entry.kind in ("pip", "conda", "python") and (

@@ -29,7 +29,8 @@ _REPAIRS = (
 
 
 def plain(line: str) -> str:
-    """Without full-width signs, curly quotes, odd spaces and invisible characters."""
+    """Without full-width signs, curly quotes, odd spaces, colours and invisible characters."""
+    line = re.sub(r"\x1b\[[0-9;]*m", "", line)
     if not line.isascii():
         line = re.sub("[\u200b-\u200f\u2060\ufeff]", "", unicodedata.normalize("NFKC", line))
         line = re.sub("[\u2018\u2019]", "'", re.sub("[\u201c\u201d]", '"', line))

@@ -1,6 +1,7 @@
 """A README: its install commands, and the versions that it says were used."""
 
 import re
+from itertools import islice
 from pathlib import Path
 
 from tfenv.importer.install_commands import INSTALL, read_install_commands
@@ -26,11 +27,12 @@ _ABOUT_VERSIONS = re.compile(
 _ABOUT_OTHERS = re.compile(r"(?i)\b(not|no|never|if|branch|todo|will|instead|dropped)\b|n't|\u4e0d")
 _LONGEST_ITEM = 50
 _LONGEST_LINE = 2000
+_MOST_LINES = 5000
 
 
 def read_readme(reading: Reading, path: Path, text: str) -> None:
     file = reading.shown(path)
-    for number, raw in joined_lines(text):
+    for number, raw in islice(joined_lines(text), _MOST_LINES):
         line, origin = plain(raw[:_LONGEST_LINE]), f"{file}:{number}"
         if INSTALL.search(line):
             read_install_commands(reading, line, origin, path.parent)

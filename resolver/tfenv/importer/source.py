@@ -4,6 +4,7 @@ Code is matched and not parsed. Much of it is Python 2 or has a notebook's magic
 large repository would take many seconds.
 """
 
+import io
 import json
 import os
 import re
@@ -12,9 +13,10 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tfenv.base.textfiles import MEBIBYTE, decode
+from tfenv.base.textfiles import MEBIBYTE
 
 _LARGEST = {".py": MEBIBYTE, ".ipynb": 32 * MEBIBYTE}
+_LONGEST_LINE = 200
 _TEXT_OR_COMMENT = re.compile(
     r'#.*|"""[^"\\]*(?:(?:\\(?s:.)|"(?!""))[^"\\]*)*(?:"""|\\?\Z)'
     r"|'''[^'\\]*(?:(?:\\(?s:.)|'(?!''))[^'\\]*)*(?:'''|\\?\Z)"
@@ -23,8 +25,9 @@ _TEXT_OR_COMMENT = re.compile(
 _MAGIC = re.compile(r"(?m)^[ \t]*[!%](?:.*\\\n)*.*")
 # The start of code that is written to cope with what is or is not installed.
 _GUARD = re.compile(
-    r"try *:|if [^\n]{0,200}?(?:[vV]ersion|VERSION|hasattr|TYPE_CHECKING|(?:tf|TF)_?[vV]?[12]"
-    r"|(?:IS|is|HAS|has|USE|use)_(?:tf|TF|keras|KERAS)|_available|_major|[bB]ackend|BACKEND|PY[23]|platform)"
+    r"try *:|if [^\n]{0,200}?(?:[vV]ersion|VERSION|hasattr|in dir\(|TYPE_CHECKING|PY[23]|platform"
+    r"|(?:IS|is|HAS|has|USE|use)_(?:tf|TF|keras|KERAS)|(?:tf|TF)_?[vV]?[12]|_available|_major"
+    r"|[bB]ackend|BACKEND)"
 )
 _CATCHES = re.compile(r"except *(?::|[^\n]*(?:Import|Attribute|ModuleNotFound|Exception|Type))")
 _PYTHON_2 = tuple(
@@ -49,13 +52,16 @@ class Source:
         self.name, self.is_notebook = name, path.suffix.lower() == ".ipynb"
         self.commands: list[Command] = []
         self.python: str | None = None
+        self.is_damaged = False
         # The first line and the number of each cell.
         self._cells: list[tuple[int, int]] = []
-        self.written = decode(_content(path))
+        self.written = _text_of(path)
         if self.is_notebook:
             self._read_notebook()
         else:
             self.text = _bare(self.written)
+        if len(self.text) > _LONGEST_LINE * (self.text.count("\n") + 10):
+            self.text = ""  # Data, or code that a program wrote.
 
     def origin(self, offset: int) -> str:
         return self.origin_of_line(self.text.count("\n", 0, offset) + 1)
@@ -66,13 +72,16 @@ class Source:
         first, number = max(cell for cell in self._cells if cell[0] <= line)
         return f"{self.name}, cell {number}, line {line - first + 1}"
 
+    def line_before(self, offset: int) -> str:
+        return self.text[max(offset - _LONGEST_LINE, 0) : offset].rpartition("\n")[2]
+
     def is_guarded(self, offset: int) -> bool:
         return bisect_right(self._guards, offset) % 2 == 1
 
     def python_2_offset(self) -> int | None:
         """Of a statement that Python 3 cannot parse."""
         for found in (found for pattern in _PYTHON_2 for found in pattern.finditer(self.text)):
-            before = self.text[self.text.rfind("\n", 0, found.start()) + 1 : found.start()]
+            before = self.line_before(found.start())
             if not before.strip() or before.rstrip().endswith(":"):
                 return found.start()
         return None
@@ -82,8 +91,8 @@ class Source:
         """The start and the end of each statement that tests a version, or catches its errors."""
         text, edges, position = self.text, [], 0
         while found := _GUARD.search(text, position):
-            start = text.rfind("\n", 0, found.start()) + 1
-            before = text[start : found.start()]
+            before = self.line_before(found.start())
+            start = found.start() - len(before)
             following = _end_of_block(len(before) - len(before.lstrip())).search(text, found.end())
             end = following.start() if following else len(text)
             is_guard = found[0].startswith("if") or _CATCHES.search(text, start, end)
@@ -92,7 +101,10 @@ class Source:
         return edges
 
     def _read_notebook(self) -> None:
-        cells = _code_cells(self.written)
+        try:
+            cells = _code_cells(self.written)
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            cells, self.is_damaged = {}, True
         version = re.search(
             r'"language_info"(?s:.{0,600}?)\n {2,4}"version": "(\d\.\d+)', self.written
         )
@@ -108,26 +120,25 @@ class Source:
         self.text, self.written = "\n".join(texts), "\n".join(cells.values())
 
 
-def _content(path: Path) -> bytes:
+def _text_of(path: Path) -> str:
+    """Names are ASCII, so only the width of a character matters, and not the code page."""
     try:
         with open(path, "rb", buffering=0) as file:
             is_small = os.fstat(file.fileno()).st_size <= _LARGEST[path.suffix.lower()]
-            return file.readall() if is_small else b""
+            raw = file.readall() if is_small else b""
     except OSError:
-        return b""
+        return ""
+    return io.TextIOWrapper(io.BytesIO(raw), json.detect_encoding(raw), "replace").read()
 
 
 def _code_cells(text: str) -> dict[int, str]:
-    try:
-        notebook: Any = json.loads(text)
-        cells = enumerate(notebook.get("cells") or notebook["worksheets"][0]["cells"], start=1)
-        return {
-            number: "".join(cell.get("source") or cell.get("input") or "")
-            for number, cell in cells
-            if cell["cell_type"] == "code"
-        }
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        return {}
+    notebook: Any = json.loads(text)
+    cells = notebook["cells"] if "cells" in notebook else notebook["worksheets"][0]["cells"]
+    return {
+        number: "".join(cell.get("source") or cell.get("input") or "")
+        for number, cell in enumerate(cells, start=1)
+        if cell["cell_type"] == "code"
+    }
 
 
 def _bare(source: str) -> str:

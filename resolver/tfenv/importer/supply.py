@@ -74,8 +74,8 @@ class Supplier:
                 if package := needed.get(name) or needed.get(name.rpartition(".")[0]):
                     self.add(package, use.name, file.source.origin(file.uses[use]))
 
-    def add_programs(self) -> None:
-        """From conda-forge, for the packages that only call them."""
+    def add_programs(self, code: Code) -> None:
+        """From conda-forge, for the packages that only call them, and for code that does."""
         for wrapper, program in self._knowledge.programs.items():
             if wrapper in self._names and CONDA + program not in self._names:
                 origin = self._origins[wrapper]
@@ -83,6 +83,9 @@ class Supplier:
                 self.added.append(Dependency(CONDA + program, origin))
                 reason = f"calls the program {program}, so that is added from conda-forge"
                 self._reading.report(origin.rpartition(" in ")[2], wrapper, reason)
+        for program in self._knowledge.called_programs:
+            if call := code.origin_of_word(program, before="['\"]"):
+                self.add(CONDA + program, f"a call of {program}", call)
 
     def add_extensions(
         self, to_compile: Iterable[tuple[Path, str, list[str]]], is_linux: bool

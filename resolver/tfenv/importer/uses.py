@@ -10,9 +10,9 @@ from tfenv.importer.source import Source
 
 _IMPORT = re.compile(r"import[ \t]*(\([^()]*\)|\*|(?<=[ \t])(?:[^\n;\\]|\\\n)+)")
 _BEFORE_IMPORT = re.compile(r"(?:.*[;:])?[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?")
-_IMPORTED = re.compile(r"([\w.*]+)(?:\s+as\s+(\w+))?")
+_IMPORTED = re.compile(r"([\w.*]{1,200})(?:\s+as\s+(\w+))?")
 _IN_CALL = re.compile(r"[(\[{]|[)\]}]|(\w+)\s*=(?!=)")
-_LONGEST_CALL = 2000
+_LONGEST_CALL = 1000
 _LONGEST_LINE = 200
 
 
@@ -83,7 +83,7 @@ def mentions_of(source: Source, aliases: Mapping[str, Import]) -> Iterator[Menti
             if chain or after == "(":
                 arguments_at = found.end() if after == "(" else None
                 mentions.append(Mention(imported.meaning + chain, found.start(), arguments_at))
-            elif after and _is_rebound(source.text, found, imported):
+            elif after and _is_rebound(source, found, imported):
                 mentions = []
                 break
         yield from mentions
@@ -109,8 +109,8 @@ def keywords_at(text: str, start: int) -> Iterator[str]:
             return
 
 
-def _is_rebound(text: str, found: re.Match[str], imported: Import) -> bool:
-    line = text[text.rfind("\n", 0, found.start()) + 1 : found.start()].strip()
+def _is_rebound(source: Source, found: re.Match[str], imported: Import) -> bool:
+    line = source.line_before(found.start()).strip()
     is_assigned = found[2].strip() == "=" and not line
     # Names such as image and signal are often a parameter or a loop's variable too.
     return is_assigned or (imported.is_from and line.startswith(("def ", "for ")))
@@ -121,4 +121,4 @@ def _mention_of(alias: str) -> re.Pattern[str]:
     # The alias comes first, since a pattern that begins with plain text is searched much faster.
     word = re.escape(alias)
     whole = rf"{word}(?<![\w.]{word})(?<!from {word})(?<!import {word})(?!\w)"
-    return re.compile(rf"{whole}((?:\.\w+)*)(\(| *=(?!=)|[,)]| in )?")
+    return re.compile(rf"{whole}((?:\.\w+){{0,8}})(\(| *=(?!=)|[,)]| in )?")

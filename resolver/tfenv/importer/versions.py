@@ -95,7 +95,7 @@ def allowed_releases(
         if chosen and need not in chosen:
             reading.report(need.origin, need.text, "left out, since its marker does not hold")
     chosen = chosen or tuple(needs)
-    allowed = {need: _releases(reading, need, len(chosen) > 1, matrix) for need in chosen}
+    allowed = {need: _releases(reading, need, len(chosen) > 1, matrix, may_move) for need in chosen}
     return _common(allowed, list(matrix.releases), reading if may_move else None), python
 
 
@@ -114,6 +114,10 @@ def fitting_python(
     return AllowedVersions([nearest], pythons.origin)
 
 
+def is_before_all(need: Dependency, matrix: Matrix) -> bool:
+    return specifier_of(need).is_disjoint(SpecifierSet(f">={min(matrix.releases)}"))
+
+
 def specifier_of(need: Dependency) -> SpecifierSet:
     if parsed := from_index(need.text):
         return SpecifierSet(re.sub(r"\+[\w.]*|(?<===)=", "", str(parsed.specifier)))
@@ -121,7 +125,9 @@ def specifier_of(need: Dependency) -> SpecifierSet:
     return SpecifierSet(f"=={wheel[1]}" if wheel else "")
 
 
-def _releases(reading: Reading, need: Dependency, has_peers: bool, matrix: Matrix) -> set[Version]:
+def _releases(
+    reading: Reading, need: Dependency, has_peers: bool, matrix: Matrix, may_move: bool
+) -> set[Version]:
     versions, empty = specifier_of(need), matrix.empty_gpu_version
     if need.name != "tensorflow" or place_of(need.text):
         reason = "means TensorFlow, of which one build is installed: the one for the machine"
@@ -139,6 +145,10 @@ def _releases(reading: Reading, need: Dependency, has_peers: bool, matrix: Matri
         reading.report(need.origin, need.text, f"is not a final release, so {pinned[1]} is taken")
         return releases
     first, *_, last = matrix.releases
+    if may_move and is_before_all(need, matrix):
+        reason = f"is older than {line_of(first)}, tfenv's first, so the nearest one is taken"
+        reading.report(need.origin, need.text, f"{reason}; --no-loosen refuses instead")
+        return {release for release in matrix.releases if release.major == first.major}
     message = f"{need} matches no release that tfenv knows, which are {first} to {last}."
     raise NoSolution("unknown-release", message, ["Choose one with --tf, such as --tf 1.15."])
 

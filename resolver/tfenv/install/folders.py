@@ -13,6 +13,14 @@ from tfenv.prefix.prefix import Prefix
 
 
 def install_folder(folder: str, root: Path, prefix: Prefix, uv: Uv) -> None:
+    try:
+        _install(folder, root, prefix, uv)
+    except OperationFailed as failure:
+        hint = f"To build the environment without this folder, add --without {folder}"
+        raise OperationFailed(failure.code, failure.message, [*failure.hints, hint]) from None
+
+
+def _install(folder: str, root: Path, prefix: Prefix, uv: Uv) -> None:
     """A setup.py that declares nothing is built with the environment's own packages.
 
     It expects them to be there, and an extension has to be compiled for that very NumPy.

@@ -14,6 +14,8 @@ from tfenv.request.spec import Spec
 
 
 def updated_spec(spec: Spec, options: Options, root: Path, matrix: Matrix) -> Spec:
+    if options.age is not None and options.as_of is not None:
+        raise BadInput("bad-flag", "Give --age or --as-of, not both.")
     if options.tf is not None:
         tensorflow = parts.parse_tensorflow(options.tf, matrix)
         spec = replace(spec, tensorflow=tensorflow, preferred_tensorflow=None)
@@ -24,10 +26,9 @@ def updated_spec(spec: Spec, options: Options, root: Path, matrix: Matrix) -> Sp
     if options.keras is not None:
         spec = replace(spec, keras=parts.parse_keras(options.keras))
     if options.as_of is not None:
-        spec = replace(spec, as_of=_date(options, root), age=None)
+        spec = replace(spec, as_of=_date(options, root), age=None, preferred_tensorflow=None)
     if options.age is not None:
-        age = options.age.strip().lower()
-        spec = replace(spec, age=None if age == "none" else parts.parse_date(age))
+        spec = _with_age(spec, options.age.strip().lower(), matrix)
     if options.loosen is not None and spec.least_move is not None:
         spec = replace(spec, least_move=options.loosen)
     if options.wheel is not None:
@@ -43,6 +44,16 @@ def updated_spec(spec: Spec, options: Options, root: Path, matrix: Matrix) -> Sp
         channels=channels or spec.channels,
         ignore_rules=tuple(dict.fromkeys([*spec.ignore_rules, *options.ignore_rules])),
     )
+
+
+def _with_age(spec: Spec, text: str, matrix: Matrix) -> Spec:
+    """The release of that day becomes the first choice."""
+    if text == "none":
+        return replace(spec, age=None, preferred_tensorflow=None)
+    age, releases = parts.parse_date(text), list(matrix.releases.values())
+    in_time = [release for release in releases if release.released <= age] or releases[:1]
+    newest = max(in_time, key=lambda release: release.released)
+    return replace(spec, age=age, as_of=None, preferred_tensorflow=str(newest.line))
 
 
 def _with_packages(spec: Spec, options: Options, root: Path) -> Spec:
