@@ -327,3 +327,9 @@ def test_a_release_before_the_first_becomes_the_nearest_that_suits(plan):
 def test_a_call_of_a_program_adds_it(plan):
     assert "ffmpeg" not in plan({"a.py": TF + "print('install ffmpeg')  # 'ffmpeg'"})["conda"]
     assert "ffmpeg" in plan({"a.py": TF + "subprocess.run(['ffmpeg', '-i', name])"})["conda"]
+
+
+@pytest.mark.parametrize(("start", "expected"), [("", "2.15"), ("def f():\n  ", "2.22")])
+def test_a_companion_chooses_the_release_only_if_it_is_always_imported(plan, start, expected):
+    files = {"requirements.txt": "tensorflow", "a.py": f"{start}import tensorflow_addons"}
+    assert line(plan(files)) == expected

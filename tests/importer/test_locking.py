@@ -136,3 +136,11 @@ def test_a_need_is_not_taken_back_to_do_without_a_source_archive(lock, write, re
     write({"requirements.txt": TENSORFLOW + "app"})
     lock(*AGED)
     assert versions(project, "app", "plain") == ["2", "1.0"]
+
+
+def test_an_inferred_package_is_not_compiled(lock, write, registry, project):
+    registry.add_wheel("dlib", "1", tag="cp27-none-win_amd64")
+    registry.add_file("dlib", *make_source_archive("dlib", "1"))
+    write({"requirements.txt": TENSORFLOW, "a.py": "import dlib"})
+    assert "has no wheel of it" in lock(*FROM).said
+    assert versions(project, "dlib") == [None]

@@ -182,7 +182,7 @@ class Importer:
 
     def _supply(self, reading: Reading, line: Version) -> list[Dependency]:
         supplier = Supplier(reading, self._code_knowledge, self._sorted.needs, self._offered, line)
-        supplier.add_imports(self._code, self._has_list)
+        supplier.add_imports(self._code, self._has_list, self._matrix.companions)
         supplier.add_for_names(self._code)
         supplier.add_extensions(self._reading.to_compile, self._platforms == (Platform.LINUX,))
         supplier.add_programs(self._code)

@@ -3,13 +3,13 @@
 import os
 import re
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from packaging.version import Version
 
 from tfenv.base.requirements import CONDA, Dependency, from_index, package_name
-from tfenv.importer.code import Code, CodeFile, Use
+from tfenv.importer.code import FRAMEWORKS, Code, CodeFile, Use
 from tfenv.importer.code_knowledge import CodeKnowledge
 from tfenv.importer.model import Reading
 from tfenv.importer.uses import Import
@@ -41,8 +41,11 @@ class Supplier:
         self._origins = {need.name: f"{need.name} in {need.origin}" for need in listed}
         self.added: list[Dependency] = []
 
-    def add_imports(self, code: Code, has_list: bool) -> None:
-        """Beside a list, an example's imports are named and not added."""
+    def add_imports(self, code: Code, has_list: bool, companions: Collection[str]) -> None:
+        """Beside a list, an example's imports are named and not added.
+
+        So are ``companions`` that only a function imports, since they would choose the release.
+        """
         knowledge = self._knowledge
         for module, (file, first) in sorted(code.first_imports().items()):
             providers = knowledge.providers.get(module, [module])
@@ -61,6 +64,16 @@ class Supplier:
                 self._report_unknown(file, first)
             elif has_list and not file.is_main:
                 reason = "only in examples or tests, so it is not added; --with adds it"
+                self._reading.report(origin, names[0], reason)
+            elif (
+                has_list
+                and first.is_indented
+                and names[0] in companions
+                and module not in FRAMEWORKS
+            ):
+                reason = (
+                    "only for one part, and ties the release, so it is not added; --with adds it"
+                )
                 self._reading.report(origin, names[0], reason)
             else:
                 self.add(offered.text if offered else providers[0], entry, origin)
@@ -81,7 +94,7 @@ class Supplier:
                 origin = self._origins[wrapper]
                 self._names.add(CONDA + program)
                 self.added.append(Dependency(CONDA + program, origin))
-                reason = f"calls the program {program}, so that is added from conda-forge"
+                reason = f"needs conda-forge's {program}, so that is added"
                 self._reading.report(origin.rpartition(" in ")[2], wrapper, reason)
         for program in self._knowledge.called_programs:
             if call := code.origin_of_word(program, before="['\"]"):

@@ -1,5 +1,6 @@
 """Finding out what the added packages ask of TensorFlow and Python, and planning again with it."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -55,10 +56,18 @@ class Fitter:
 
     def _survey_on_a_python_with_wheels(self) -> Surveyed:
         self._adopt(self._facts._replace(wheel_pythons=self._wheel_pythons()))
+        resolver = self._resolver()
         try:
-            return self._resolver().survey(may_build=True)
+            survey = resolver.survey(may_build=True)
         except (Conflict, OperationFailed):  # Resolving it properly will tell the cause.
             return {}
+        self._keep_archives(resolver.from_source)
+        return survey
+
+    def _keep_archives(self, names: Sequence[str]) -> None:
+        """Each took a resolution or two to find, which later ones are spared."""
+        if self._plan.age and names:
+            self._adopt(self._facts._replace(archives=tuple(dict.fromkeys(names))))
 
     def _wheel_pythons(self) -> tuple[tuple[Dependency, tuple[Version, ...]], ...]:
         """For each pin whose versions have wheels for only some Pythons."""
@@ -114,8 +123,9 @@ class Fitter:
         if not spec.preferred_tensorflow:
             lines = {line for line in lines if line <= plan.candidate.release.line}
         while len(lines) > 1:
+            resolver = self._resolver(plan)
             try:
-                self._resolver(plan).resolve()
+                resolver.resolve()
             except OperationFailed:
                 return
             except NoSolution as conflict:
@@ -123,6 +133,7 @@ class Fitter:
                     return
             else:
                 self._plan = plan
+                self._keep_archives(resolver.from_source)
                 return
             tried.append(plan.candidate.release.line)
             try:

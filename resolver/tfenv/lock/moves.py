@@ -24,6 +24,7 @@ class Mover:
         self._spec, self._listings, self._usable = spec, listings, usable
         self.needs = needs
         self.constraints = [] if spec.loosen else list(spec.constraints)
+        self.added: list[Dependency] = []
         self.dropped: dict[Dependency, str] = {}
         self._settled: set[str] = set()
         self._inferred = {(need.name, need.origin) for need in spec.inferred}
@@ -39,7 +40,17 @@ class Mover:
             if lacks_wheels and has_others and any(each.is_compiled for each in own):
                 freed.append(need)
         self.needs = self._freed(freed)
-        return bool(freed)
+        return bool(freed) or self._drop_uncompiled(named)
+
+    def _drop_uncompiled(self, named: Collection[str]) -> bool:
+        """A package that nobody asked for is not worth a build that may stop the installation."""
+        inferred = [need for need in self.needs if need.name in named and self._is_inferred(need)]
+        listings, before = self._listings.of(need.name for need in inferred), len(self.needs)
+        for need in inferred:
+            has_wheels = any(each.has_wheel(self._usable) for each in listings[need.name])
+            if not has_wheels and any(each.is_compiled for each in listings[need.name]):
+                self.drop(need, "PyPI has no wheel of it for this Python")
+        return len(self.needs) < before
 
     def give_way(self, named: Collection[str], trial: Trial) -> bool:
         """Whether anything in this conflict could."""
@@ -62,6 +73,7 @@ class Mover:
 
     def infer(self, need: Dependency) -> None:
         self.needs = [*self.needs, need]
+        self.added.append(need)
         self._inferred.add((need.name, need.origin))
 
     def drop(self, need: Dependency, why: str) -> None:

@@ -177,10 +177,12 @@ class Resolver:
             if is_moved and applies_on(need.text, self._platform, self._plan.candidate.python):
                 yield f"{need} did not fit, and became {version}."
 
-    def _wheel_notes(self) -> Iterator[str]:
+    def _wheel_notes(self, owned: Collection[str]) -> Iterator[str]:
         mover, age = self._wheels.mover, self._plan.age
-        yield from (f"{need} is left out, since {why}." for need, why in mover.dropped.items())
-        added = (need for need in self._wheels.added if need not in mover.dropped)
+        for need, why in mover.dropped.items():
+            if need.name not in owned:
+                yield f"{need} is left out, since {why}."
+        added = (need for need in mover.added if need not in mover.dropped)
         yield from (f"{need.text} is added for {need.origin}." for need in added)
         if age and not has_dates(self._engines.uv):
             yield f"The index gives no upload dates, so only well-known libraries are as of {age}."
@@ -201,7 +203,7 @@ class Resolver:
         plan, owned, names = self._plan, self._owned(conda), {package.name for package in pip}
         wheels = self._generated(pip, owned)
         taken = {*owned, *(wheel.package.name for wheel in wheels)}
-        texts = (*self._notes, *self._moved_pins(pip), *self._wheel_notes())
+        texts = (*self._notes, *self._moved_pins(pip), *self._wheel_notes(owned))
         notes = [Remark("moved", "note", text) for text in texts]
         dropped = {need.text for need in self._wheels.mover.dropped}
         warnings = (w for w in (*plan.warnings, *notes) if w.code not in _ONLY_FOR_PLANS)

@@ -6,7 +6,6 @@ from contextlib import suppress
 from pathlib import Path
 
 from packaging.requirements import Requirement
-from packaging.version import Version
 
 from tfenv.base.errors import NoSolution, OperationFailed
 from tfenv.base.packages import PipPackage, address_of, local_requirement
@@ -14,13 +13,13 @@ from tfenv.base.requirements import CONDA, Dependency, is_folder, package_name, 
 from tfenv.engines.uv import Uv
 from tfenv.engines.uv_resolver import Conflict, Surveyed, WheelQuery
 from tfenv.engines.wheel_target import WheelTarget
-from tfenv.importer.code_knowledge import load_code_knowledge
-from tfenv.lock.by_age import AgedResolver, failed_builds, has_dates
+from tfenv.lock.by_age import AgedResolver, failed_builds
 from tfenv.lock.generated_wheels import by_file_name, placeholder_wheel, temporary_folder_of
+from tfenv.lock.inferred_packages import add_tf_keras, drop_doubles
 from tfenv.lock.lockfile import Section
 from tfenv.lock.moves import Mover, Trial
 from tfenv.lock.newer_versions import Solve, archives_for_newer
-from tfenv.matrix.load import tested_versions
+from tfenv.lock.preferences import kept_versions, preferred_versions
 from tfenv.solve.plan import Plan
 from tfenv.solve.ranking import USUAL_GLIBC
 
@@ -42,11 +41,10 @@ class WheelResolver:
         self._glibc = plan.target.oldest_glibc
         # A folder is not resolved, since that would run its code. Its needs were read as text.
         needs = [n for n in plan.needs if not (n.text.startswith(CONDA) or is_folder(n.text))]
-        usable = self._target(None).tag_ranks().keys()
+        usable = self._target(None)._replace(glibc=self._glibc).tag_ranks().keys()
         self.mover = Mover(self._spec, needs, uv.listings, usable)
         self._aged: AgedResolver | None = None
-        self.added: list[Dependency] = []
-        self._from_source: list[str] = []
+        self.from_source = list(plan.target.facts.archives)
         self._clashes: list[str] = []
         # Those given by their place, until uv has been asked for their names.
         places = (need.text for need in self._needs if place_of(need.text))
@@ -80,10 +78,11 @@ class WheelResolver:
                 requirements=own,
                 constraints=[*plan.limits("cap"), *pins, *stand_ins],
                 overrides=plan.limits("override"),
-                preferred={**self._preferred(), **owned},
+                preferred={**preferred_versions(plan, self._previous, self._uv), **owned},
             )
-            if plan.age:
-                fixed = {*query.timeless, *TENSORFLOW_NAMES, *self._kept_versions(), *owned}
+            if plan.age and not self._aged:
+                kept = kept_versions(plan, self._previous)
+                fixed = {*query.timeless, *TENSORFLOW_NAMES, *kept, *owned}
                 about = self._uv, query.target, fixed, self._matrix.folder
                 self._aged = AgedResolver(plan.age, *about)
             packages = self._solve(query)
@@ -103,34 +102,25 @@ class WheelResolver:
         ]
         with temporary_folder_of(by_file_name(wheels)) as folder:
             for _ in range(_MOST_ATTEMPTS):
-                query = self._with_needs(self._query(None), ())
-                if survey := self._survey_of_the_day(query, folder):
-                    return survey
+                query = self._with_needs(self._query(None))
                 try:
                     survey = self._uv.survey(query, folder)
                 except Conflict as conflict:
-                    if not may_build:
+                    if not (may_build and self._find_files(conflict, query)):
                         raise
-                    if self.mover.avoid_compiling(conflict.named) or self._allow_source(
-                        conflict, query
-                    ):
-                        continue
-                    raise
+                    continue
                 if self._plan.age:
-                    return survey
+                    return self._survey_of_the_day(query, folder) or survey
                 chosen = {name: version for name, (version, _) in survey.items()}
                 if not self._allow_newer(chosen, query, lambda q: self._uv.survey(q, folder)):
                     return survey
         return {}
 
     def _survey_of_the_day(self, query: WheelQuery, folder: Path) -> Surveyed:
-        """Nothing where the project has no age, or not all of its packages are that old."""
-        if self._plan.age:
-            timeless = [*query.timeless, *TENSORFLOW_NAMES]
-            with suppress(Conflict):
-                return self._uv.survey(
-                    query._replace(as_of=self._plan.age, timeless=timeless), folder
-                )
+        """Nothing where not all of the project's packages are that old."""
+        timeless = [*query.timeless, *TENSORFLOW_NAMES]
+        with suppress(Conflict, OperationFailed):
+            return self._uv.survey(query._replace(as_of=self._plan.age, timeless=timeless), folder)
         return {}
 
     def _target(self, python: str | None) -> WheelTarget:
@@ -146,64 +136,69 @@ class WheelResolver:
         timeless += ["pip", "setuptools", "wheel"]
         timeless += [device.package for device in self._matrix.plugin_devices]
         if self._archives:
-            self._from_source += self._uv.names_of(self._archives, target)
+            self.from_source += self._uv.names_of(self._archives, target)
             self._archives = []
         return WheelQuery([], target, as_of=self._spec.as_of, timeless=timeless)
 
     def _with_needs(
-        self,
-        query: WheelQuery,
-        source_only: Sequence[str],
-        needs: Sequence[Dependency] | None = None,
+        self, query: WheelQuery, needs: Sequence[Dependency] | None = None
     ) -> WheelQuery:
         added = (self._absolute(need.text) for need in (self._needs if needs is None else needs))
         of_the_day = self._aged.preferences(self._needs) if self._aged else {}
         return query._replace(
             requirements=[*query.requirements, *added],
             constraints=[*query.constraints, *self._clashes, *self.mover.constraints],
-            source_only=list(dict.fromkeys([*source_only, *self._from_source])),
+            source_only=list(dict.fromkeys(self.from_source)),
             preferred={**query.preferred, **of_the_day},
         )
 
     def _solve(self, base: WheelQuery) -> list[PipPackage]:
         """A compiler is rarely at hand, so source archives are allowed one by one."""
-        old_sources: Sequence[str] = ()
 
         def trial(needs: Sequence[Dependency], limits: Sequence[str]) -> Collection[str] | None:
             limited = base._replace(constraints=[*base.constraints, *limits])
-            return self._names_in_conflict(self._with_needs(limited, old_sources, needs))
+            return self._names_in_conflict(self._with_needs(limited, needs))
 
         for _ in range(_MOST_ATTEMPTS):
-            query = self._with_needs(base, old_sources)
+            query = self._with_needs(base)
             try:
                 packages = self._uv.resolve(query)
             except Conflict as conflict:
-                if conflict.lack_wheels & set(self._matrix.source_only) and not old_sources:
-                    old_sources = self._matrix.source_only
-                elif not self._relax(conflict, query, trial):
+                if not self._relax(conflict, query, trial):
                     return self._last_resort(query, conflict)
                 continue
             except OperationFailed as failure:
                 if self._is_trial or not self._give_way_to(failure, trial):
                     raise
                 continue
-            if self._is_trial or not (self.mover.settle(trial) or self._drop_doubles(packages)):
-                if self._aged and not self._is_trial:
-                    packages = self._aged.resolve(query, packages)
-                has_changed = self._note_clashes(packages) or self._add_tf_keras(packages)
-                if not (has_changed or self._find_newer(packages, query)):
-                    return packages
+            if not self._is_trial:
+                if self.mover.settle(trial) or drop_doubles(packages, self.mover, self._plan):
+                    continue
+                packages = self._aged.resolve(query, packages) if self._aged else packages
+            if not self._is_amended(packages, query):
+                return packages
         message = f"The packages still conflict after {_MOST_ATTEMPTS} attempts."
         raise NoSolution("pip-conflict", message)
 
+    def _is_amended(self, packages: Sequence[PipPackage], query: WheelQuery) -> bool:
+        """Whether a solution shows something more to ask for."""
+        if self._note_clashes(packages) or add_tf_keras(packages, self.mover, self._plan):
+            return True
+        chosen = {package.name: package.version for package in packages}
+        return not self._aged and self._allow_newer(chosen, query, self._uv.resolve)
+
     def _relax(self, conflict: Conflict, query: WheelQuery, trial: Trial) -> bool:
         """Whether anything could be given up for the next attempt, the least costly first."""
-        return (
-            self._loosen(conflict)
-            or self.mover.avoid_compiling(conflict.named)
-            or self._allow_source(conflict, query)
-            or (not self._is_trial and self.mover.give_way(conflict.named, trial))
-        )
+        old_sources = [name for name in self._matrix.source_only if name not in self.from_source]
+        if conflict.lack_wheels.intersection(old_sources):
+            self.from_source += old_sources
+            return True
+        if self._loosen(conflict) or self._find_files(conflict, query):
+            return True
+        return not self._is_trial and self.mover.give_way(conflict.named, trial)
+
+    def _find_files(self, conflict: Conflict, query: WheelQuery) -> bool:
+        return self.mover.avoid_compiling(conflict.named) or self._allow_source(conflict, query)
 
     def _give_way_to(self, failure: OperationFailed, trial: Trial) -> bool:
         """uv names the archive that did not build, and what asked for it."""
@@ -211,7 +206,7 @@ class WheelResolver:
         askers = re.findall(r"because `([\w.-]+)`", failure.message) if names else []
         if not self.mover.give_way({*names, *askers}, trial):
             return False
-        self._from_source = [name for name in self._from_source if name not in names]
+        self.from_source = [name for name in self.from_source if name not in names]
         return True
 
     def _names_in_conflict(self, query: WheelQuery) -> Collection[str] | None:
@@ -225,22 +220,6 @@ class WheelResolver:
             return failed_builds(failure)
         return None
 
-    def _drop_doubles(self, packages: Sequence[PipPackage]) -> bool:
-        """An inferred package goes where another brings the same module, as OpenCV's builds do."""
-        inferred = [need for need in self._needs if need in self._spec.inferred]
-        names, before = {package.name for package in packages}, len(self._needs)
-        for holders in (
-            load_code_knowledge(self._matrix.folder).providers.values() if inferred else ()
-        ):
-            for need in (need for need in inferred if need.name in holders):
-                if others := sorted(names & {*holders} - {need.name}):
-                    self.mover.pass_on(need, others)
-        return len(self._needs) < before
-
-    def _find_newer(self, packages: Sequence[PipPackage], query: WheelQuery) -> bool:
-        chosen = {package.name: package.version for package in packages}
-        return not self._aged and self._allow_newer(chosen, query, self._uv.resolve)
-
     def _last_resort(self, query: WheelQuery, conflict: Conflict) -> list[PipPackage]:
         target = query.target._replace(glibc=self._glibc)
         if target == query.target and not conflict.about_wheels:
@@ -251,14 +230,14 @@ class WheelResolver:
             raise self._explained(last) from None
 
     def _allow_source(self, conflict: Conflict, query: WheelQuery) -> bool:
-        new = sorted(conflict.lack_wheels - set(self._from_source) - set(TENSORFLOW_NAMES))
+        new = sorted(conflict.lack_wheels - set(self.from_source) - set(TENSORFLOW_NAMES))
         # uv also names packages whose wheels only lead to one that has none.
-        self._from_source += [n for n in new if not self._uv.has_wheels(n, query)] or new[:1]
+        self.from_source += [n for n in new if not self._uv.has_wheels(n, query)] or new[:1]
         return bool(new)
 
     def _allow_newer(self, chosen: Mapping[str, str], query: WheelQuery, solve: Solve) -> bool:
         archives = archives_for_newer(self._needs, chosen, query, self._uv, solve)
-        self._from_source += archives
+        self.from_source += archives
         return bool(archives)
 
     def _loosen(self, conflict: Conflict) -> bool:
@@ -276,20 +255,6 @@ class WheelResolver:
             if applies and needs.name in versions and versions[needs.name] not in needs.specifier:
                 self._clashes.append(clash.needs)
         return len(self._clashes) > before
-
-    def _add_tf_keras(self, packages: Sequence[PipPackage]) -> bool:
-        """For a project, where a package cannot use Keras 3 and does not say so."""
-        versions = {package.name: Version(package.version) for package in packages}
-        has_keras_3 = versions.get("keras", Version("0")).major >= 3
-        if self._spec.least_move is None or not has_keras_3 or "tf-keras" in versions:
-            return False
-        askers = sorted(versions.keys() & load_code_knowledge(self._matrix.folder).need_tf_keras)
-        added = Dependency("tf-keras", f"{askers[0]}, which needs Keras 2") if askers else None
-        if not added or added in self.added:
-            return False
-        self.added.append(added)
-        self.mover.infer(added)
-        return True
 
     def _explained(self, conflict: Conflict) -> NoSolution:
         """With where each requirement that uv names came from."""
@@ -311,25 +276,6 @@ class WheelResolver:
         if self._spec.imported and not (self._spec.loosen or self._spec.least_move):
             hints.insert(0, "--loosen lets the project's pins move where they conflict.")
         return NoSolution(conflict.code, "\n".join([conflict.message, *lines]), hints)
-
-    def _preferred(self) -> dict[str, str]:
-        release, previous = self._plan.candidate.release, self._previous
-        is_dated = self._spec.as_of or (self._plan.age and has_dates(self._uv))
-        tested = {} if is_dated else tested_versions(self._matrix, release.line)
-        earlier = self._locked_versions()
-        same = previous and previous.tensorflow == str(release.version)
-        return {**tested, **earlier} if same else {**earlier, **tested}
-
-    def _locked_versions(self) -> dict[str, str]:
-        packages = self._previous.pip if self._previous else ()
-        return {p.name: p.version for p in packages if not (p.generated or p.location)}
-
-    def _kept_versions(self) -> dict[str, str]:
-        """With another release, an old project's packages follow its age again."""
-        same = self._previous and self._previous.tensorflow == str(
-            self._plan.candidate.release.version
-        )
-        return self._locked_versions() if same else {}
 
     def _absolute(self, text: str) -> str:
         return local_requirement(text, self._root) if text.startswith(".") else text

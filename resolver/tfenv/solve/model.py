@@ -41,7 +41,7 @@ class ResolverFacts(NamedTuple):
     could not solve. ``installed`` are the Pythons on this machine.
     ``ceiling`` and ``implied`` are what the added packages require in their turn, and
     ``wheel_pythons`` pairs some of them with the Pythons that they have wheels for. They could not
-    be resolved with the ``conflicting`` lines.
+    be resolved with the ``conflicting`` lines. ``archives`` name those that need their source.
     """
 
     release: Version | None = None
@@ -55,6 +55,7 @@ class ResolverFacts(NamedTuple):
     implied: tuple[Dependency, ...] = ()
     wheel_pythons: tuple[tuple[Dependency, tuple[Version, ...]], ...] = ()
     conflicting: tuple[Version, ...] = ()
+    archives: tuple[str, ...] = ()
 
 
 class Target(NamedTuple):
