@@ -50,5 +50,5 @@ dependencies:
   - wrapt==1.16.0
   - zipp==3.15.0
   - ./tensorflow-2.0.0-py3-none-any.whl
-  - ./tfenv_startup-1+ea8f4e7d.x-py3-none-any.whl
-# tfenv-digest: 23468a15cb999bf4
+  - ./tfenv_startup-1+cc2aaa82.x-py3-none-any.whl
+# tfenv-digest: 9bd8b67a237ed014

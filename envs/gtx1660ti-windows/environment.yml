@@ -63,5 +63,5 @@ dependencies:
   - urllib3==2.8.1
   - werkzeug==3.1.9
   - wrapt==2.5.2
-  - ./tfenv_startup-1+d4faaea7.x-py3-none-any.whl
-# tfenv-digest: 59ea04f5bc8894c3
+  - ./tfenv_startup-1+8e0ab337.x-py3-none-any.whl
+# tfenv-digest: ee7826dc8ed5b550

@@ -156,5 +156,5 @@ dependencies:
   - y-py==0.6.2
   - ypy-websocket==0.8.4
   - zipp==3.15.0
-  - ./tfenv_startup-1+d4faaea7.x-py3-none-any.whl
-# tfenv-digest: 705c553d4ae543d1
+  - ./tfenv_startup-1+8e0ab337.x-py3-none-any.whl
+# tfenv-digest: 365a6e8500e77e2c

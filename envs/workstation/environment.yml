@@ -53,5 +53,5 @@ dependencies:
   - typing-extensions==4.16.0
   - urllib3==2.8.1
   - wrapt==2.5.2
-  - ./tfenv_startup-1+ea8f4e7d.x-py3-none-any.whl
-# tfenv-digest: 97af2ed2868aeebe
+  - ./tfenv_startup-1+cc2aaa82.x-py3-none-any.whl
+# tfenv-digest: 763b868bd1633963

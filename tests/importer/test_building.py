@@ -181,3 +181,25 @@ def test_conda_s_own_packages_follow_the_project_s_pins(lock, write, registry, p
     write({"requirements.txt": "tensorflow\npackaging==21.3\npyparsing==3.0.9"})
     lock(*FROM)
     assert pins(project, "conda")["pyparsing"]["version"] == "3.0.9"
+
+
+def test_a_wheel_whose_metadata_uv_cannot_parse_is_still_locked(lock, registry, project):
+    registry.add_wheel("pandas", "0.23.4", ["pytz (>=2011k)"])
+    registry.add_wheel("pytz", "2020.1")
+    registry.add_wheel("python-dateutil", "2.8.0")
+    lock("--with", "pandas==0.23.4")
+    assert pins(project)["pytz"]["version"] == "2020.1"
+
+
+def test_nvcc_is_locked_beside_an_older_cuda_that_it_forbids(tfenv, registry, project):
+    registry.add_conda("python", "3.7.12")
+    for name, version in (("cudatoolkit", "10.0.130"), ("cudnn", "7.6.5"), ("gxx", "11.4")):
+        registry.add_conda(name, version)
+    registry.add_conda("sysroot_linux-64", "2.17")
+    registry.add_conda("cuda-nvcc", "12.9.86", constrains=["cudatoolkit 12.9.*"])
+    registry.add_wheel("tensorflow-gpu", "1.15.5")
+    flags = "--tf", "1.15", "--gpu", "V100", "--driver", "560.35.03", "--custom-ops"
+    locked = tfenv("lock", *flags)
+    assert locked.status == 0, locked.said
+    assert {"cuda-nvcc", "cudatoolkit", "gxx"} <= pins(project, "conda").keys()
+    assert "nvcc" not in (project / "envs/default/environment.yml").read_text()

@@ -106,12 +106,12 @@ def test_what_was_inferred_never_stops_the_lock(lock, write, registry, project):
 
 
 def test_an_inferred_package_goes_where_another_holds_its_module(lock, write, registry, project):
-    offer(registry, "opencv-python", "4.0", "5.0")
-    offer(registry, "opencv-python-headless", "4.0", "5.0")
+    offer(registry, "opencv-python", "4.12", "5.0")
+    offer(registry, "opencv-python-headless", "4.12", "5.0")
     offer(registry, "augment", "1", requires=["opencv-python-headless"])
     write({"requirements.txt": TENSORFLOW + "augment", "a.py": "import cv2\ncv2.CascadeClassifier"})
     lock(*FROM)
-    assert versions(project, "opencv-python", "opencv-python-headless") == [None, "4.0"]
+    assert versions(project, "opencv-python", "opencv-python-headless") == [None, "4.12"]
 
 
 @pytest.mark.parametrize(("keras", "added"), [("3.12.0", "2.22.0"), ("2.15.0", None)])

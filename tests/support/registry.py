@@ -117,9 +117,10 @@ class Registry:
         channel="conda-forge",
         subdir="linux-64",
         number=0,
+        constrains=(),
     ):
         index = {"name": name, "version": version, "build": build, "build_number": number}
-        index |= {"depends": list(depends), "subdir": subdir}
+        index |= {"depends": list(depends), "constrains": list(constrains), "subdir": subdir}
         files = files or {f"share/{name}.txt": version}
         paths = [
             {"_path": path, "path_type": "hardlink", **_digests(text.encode(), "size_in_bytes")}

@@ -10,6 +10,7 @@ conda:ffmpeg=6                 a conda package
 import re
 from collections.abc import Sequence
 from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from packaging.version import Version
@@ -60,6 +61,11 @@ def package_name(text: str) -> str:
         if not text.strip("."):
             return text
     return re.sub(r"[-_.]+", "-", spec_name(text)).lower()
+
+
+def name_of_info_folder(folder: Path) -> str:
+    """The package of a folder such as tf_keras-2.15.1.dist-info."""
+    return package_name(folder.stem.partition("-")[0])
 
 
 def second_tensorflow(names: Sequence[str]) -> NoSolution:

@@ -12,7 +12,7 @@ from packaging.version import Version
 
 from tfenv.base.errors import OperationFailed
 from tfenv.base.progress import Progress
-from tfenv.base.requirements import Dependency, package_name
+from tfenv.base.requirements import Dependency, name_of_info_folder, package_name
 from tfenv.base.values import line_of
 from tfenv.engines.uv import Uv
 from tfenv.importer.code_knowledge import load_code_knowledge
@@ -107,7 +107,7 @@ class CandidateFinder:
         for site in self._prefix.site_folders:
             for record in site.glob("*.dist-info/RECORD"):
                 if re.search(rf"(?m)^{module}(/|\.)", record.read_text(encoding="utf-8")):
-                    name = package_name(record.parent.name.partition("-")[0])
+                    name = name_of_info_folder(record.parent)
                     return name if self._is_free(name) else None
         return None
 

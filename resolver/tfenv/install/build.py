@@ -12,7 +12,12 @@ from tfenv.base.errors import NoSolution
 from tfenv.base.packages import PipPackage, address_of
 from tfenv.base.processes import Children
 from tfenv.base.progress import OnlyTransfers, Progress
-from tfenv.base.requirements import TENSORFLOW_PACKAGES, package_name, second_tensorflow
+from tfenv.base.requirements import (
+    TENSORFLOW_PACKAGES,
+    name_of_info_folder,
+    package_name,
+    second_tensorflow,
+)
 from tfenv.base.textfiles import read_system_file
 from tfenv.base.userfolders import require_writable
 from tfenv.base.values import Platform, either, size_text
@@ -174,7 +179,7 @@ class Builder:
 
     def _install_wheels(self, python: Path, site: Path) -> None:
         # Locking cannot know every name under which conda ships a PyPI project.
-        from_conda = {package_name(path.stem.split("-")[0]) for path in site.glob("*-info")}
+        from_conda = {name_of_info_folder(path) for path in site.glob("*-info")}
         pip: list[PipPackage] = []
         for package in (p for p in self._section.pip if p.sha256 and p not in self._libraries):
             if package.name not in from_conda:
@@ -213,6 +218,6 @@ def _require_one_tensorflow(site: Path) -> None:
     owners = [
         p.parent for p in listings if "\ntensorflow/__init__.py," in f"\n{read_system_file(p)}"
     ]
-    names = sorted(package_name(info.name.partition("-")[0]) for info in owners)
+    names = sorted(map(name_of_info_folder, owners))
     if len(names) > 1 and set(names) - TENSORFLOW_PACKAGES:
         raise second_tensorflow(names)

@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from heapq import nlargest
 from pathlib import Path
 
-from tfenv.base.requirements import package_name
+from tfenv.base.requirements import name_of_info_folder
 from tfenv.prefix.contents import Inventory
 from tfenv.prefix.owners import Claim, FileState
 from tfenv.prefix.prefix import remove_file
@@ -59,7 +59,7 @@ def patched_wheels(inventory: Inventory) -> list[str]:
         unpacked_at = listing.with_name("METADATA").stat().st_mtime_ns
         for written_at, name in nlargest(_NEWEST_CHECKED, written[listing]):
             if _is_patched(prefix / name, claims[name][0], written_at - unpacked_at):
-                patched.add(package_name(listing.parent.name.partition("-")[0]))
+                patched.add(name_of_info_folder(listing.parent))
     return sorted(patched)
 
 
