@@ -187,7 +187,7 @@ def test_a_wheel_whose_metadata_uv_cannot_parse_is_still_locked(lock, registry, 
     registry.add_wheel("pandas", "0.23.4", ["pytz (>=2011k)"])
     registry.add_wheel("pytz", "2020.1")
     registry.add_wheel("python-dateutil", "2.8.0")
-    lock("--with", "pandas==0.23.4")
+    lock("--with", "pandas==0.23.4", "--ignore-rule", "packages")
     assert pins(project)["pytz"]["version"] == "2020.1"
 
 
@@ -198,8 +198,9 @@ def test_nvcc_is_locked_beside_an_older_cuda_that_it_forbids(tfenv, registry, pr
     registry.add_conda("sysroot_linux-64", "2.17")
     registry.add_conda("cuda-nvcc", "12.9.86", constrains=["cudatoolkit 12.9.*"])
     registry.add_wheel("tensorflow-gpu", "1.15.5")
+    registry.add_wheel("nvidia-cuda-nvcc-cu11", "11.8.89")
     flags = "--tf", "1.15", "--gpu", "V100", "--driver", "560.35.03", "--custom-ops"
     locked = tfenv("lock", *flags)
     assert locked.status == 0, locked.said
     assert {"cuda-nvcc", "cudatoolkit", "gxx"} <= pins(project, "conda").keys()
-    assert "nvcc" not in (project / "envs/default/environment.yml").read_text()
+    assert "- cuda-nvcc" not in (project / "envs/default/environment.yml").read_text()

@@ -157,8 +157,8 @@ def test_a_fresh_copy_s_one_commit_does_not_make_old_code_current(plan, commit):
 @pytest.mark.parametrize(
     ("pins", "age"),
     [
-        ("tensorflow==1.12.0", "2019-02-25"),
-        ("tensorflow==1.14.0\nnumpy==1.16.4\npillow==9.3.0", "2019-09-29"),
+        ("tensorflow==1.12.0", "2018-12-21"),
+        ("tensorflow==1.14.0\nnumpy==1.16.4\npillow==9.3.0", "2019-08-03"),
         ("tensorflow==2.22.0", None),
     ],
 )
@@ -333,3 +333,25 @@ def test_a_call_of_a_program_adds_it(plan):
 def test_a_companion_chooses_the_release_only_if_it_is_always_imported(plan, start, expected):
     files = {"requirements.txt": "tensorflow", "a.py": f"{start}import tensorflow_addons"}
     assert line(plan(files)) == expected
+
+
+def test_a_script_that_stands_alone_counts_for_less(plan):
+    files = {"run.py": "import net", "net.py": NEUTRAL, "convert.py": TF1}
+    assert (line(planned := plan(files)), list(failing(planned))) == ("2.22", ["convert.py:2"])
+    assert line(plan({"convert.py": TF1 + "import net"})) == "1.15"
+
+
+def test_a_bound_on_keras_2_shows_the_era(plan):
+    assert line(plan({"requirements.txt": "tensorflow\nkeras>=2.4", "a.py": NEUTRAL})) == "2.15"
+
+
+def test_a_file_of_development_tools_gives_only_what_the_code_uses(plan):
+    planned = plan(
+        {"requirements-dev.txt": "tensorflow==2.9.1\nblack\ntqdm<5", "a.py": "import tqdm"}
+    )
+    assert (planned["tensorflow"], added(planned)) == ("2.9.1", ["tqdm<5"])
+
+
+def test_standalone_keras_avoids_the_release_that_would_overwrite_it(plan):
+    code = "from keras.layers.normalization import BatchNormalization"
+    assert line(plan({"a.py": code})) == "2.4"

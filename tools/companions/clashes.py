@@ -19,7 +19,11 @@ EXAMPLES = {
         "import numba; numba.njit(lambda: 1)()",
     ),
     ("librosa<0.8", "numba<0.50"): ("3.7", "librosa==0.7.2 numba==0.53.1", "import librosa"),
-    ("librosa<0.9", "numpy<1.24"): ("3.8", "librosa==0.8.1 numpy==1.24.4", "import librosa"),
+    ("librosa<0.9", "numpy<1.24"): (
+        "3.8",
+        "librosa==0.8.1 numpy==1.24.4 setuptools<82",
+        "import librosa",
+    ),
     ("flask<2", "itsdangerous<2.1"): (
         "3.8",
         "flask==1.1.2 itsdangerous==2.1.2 jinja2==3.0.3 werkzeug==2.0.3",

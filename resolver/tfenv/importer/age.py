@@ -4,12 +4,14 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from packaging.specifiers import SpecifierSet
+from packaging.version import Version
 
 from tfenv.base.requirements import Dependency, from_index
 from tfenv.importer.history import History
 from tfenv.importer.timeline import NEVER, Timeline, days_after
 
 _YEAR = 365
+_TAKEN_UP = 45
 _LONG_AGO = "2000-01-01"
 
 
@@ -71,8 +73,14 @@ class Age:
                 and allowed
                 and any(each.operator not in (">", ">=", "!=") for each in versions)
             ):
-                lasts.append(Clue(timeline.last_day(allowed[-1]), *need))
+                lasts.append(Clue(_day_of_pin(timeline, allowed[-1]), *need))
         if firsts:
             self.not_before(sorted(firsts)[(len(firsts) - 1) // 2])
         if lasts:
             self.not_after(sorted(lasts)[len(lasts) // 2])
+
+
+def _day_of_pin(timeline: Timeline, version: Version) -> str:
+    """Early in its time, since code breaks more often with a later package than an earlier one."""
+    last = timeline.last_day(version)
+    return last if last == NEVER else min(last, days_after(timeline.days[version], _TAKEN_UP))

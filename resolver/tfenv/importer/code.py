@@ -66,7 +66,8 @@ class Use(NamedTuple):
 class CodeFile:
     """``uses`` and ``signs`` give the offset of the first of each that is not guarded.
 
-    ``modules`` has the same uses by the module that they begin with.
+    ``modules`` has the same uses by the module that they begin with. A file that
+    ``stands_alone`` neither imports another of the project's, nor is imported.
     """
 
     source: Source
@@ -78,6 +79,7 @@ class CodeFile:
     signs: dict[Sign, int] = field(default_factory=dict)
     modules: dict[str, dict[Use, int]] = field(default_factory=dict)
     is_main: bool = True
+    stands_alone: bool = False
 
 
 class Code(NamedTuple):
@@ -230,7 +232,7 @@ def _mark_what_lies_aside(files: Sequence[CodeFile]) -> None:
     chosen = {part for each in own_imports for part in each.name.split(".")} - plain
 
     def rank(file: CodeFile) -> int:
-        is_chosen = file.path.rpartition("/")[2].removesuffix(".py") in chosen
+        is_chosen = _module_name(file) in chosen
         return 2 if is_chosen or lies_aside(file.path, imported) else int(file.source.is_notebook)
 
     ranks = {file: rank(file) for file in files}
@@ -238,6 +240,11 @@ def _mark_what_lies_aside(files: Sequence[CodeFile]) -> None:
     last = min((ranks[file] for file in using), default=min(ranks.values(), default=0))
     for file in files:
         file.is_main = ranks[file] <= last
+        file.stands_alone = not (file.own_imports or _module_name(file) in plain)
+
+
+def _module_name(file: CodeFile) -> str:
+    return file.path.removesuffix("/__init__.py").rpartition("/")[2].removesuffix(".py")
 
 
 def _shared_aliases(files: Sequence[CodeFile]) -> dict[str, Import]:

@@ -118,7 +118,7 @@ def _read_folder(reading: Reading, folder: Path, has_tensorflow: Callable[[], bo
     if not has_tensorflow():
         telling = [path for path in variants if _NAMES_TENSORFLOW.search(read_text(path))]
         for path in sorted(telling or ([] if reading.entries else variants), key=_rank)[:1]:
-            if reading.has_packages and is_for_development(path.name) and path.suffix == ".txt":
+            if telling and is_for_development(path.name) and path.suffix == ".txt":
                 RequirementsReader(reading, package_name(path.stem)).read_file(path)
             else:
                 read_file(reading, path)

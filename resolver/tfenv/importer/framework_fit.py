@@ -18,6 +18,8 @@ from tfenv.matrix.model import Matrix
 
 # What an example or a test counts for, beside a file of the main code.
 _ASIDE = 0.1
+# What a file that works with others counts for, beside a script that stands alone.
+_CONNECTED = 5
 
 
 class Setup(NamedTuple):
@@ -81,7 +83,9 @@ class FrameworkFit:
             for each in {demand.serving for demand in demands}:
                 serving = serving.joined(each)
             weight = sum(len(file.modules.get(module, ())) for module in FRAMEWORKS)
-            (self._main if file.is_main else self._aside)[serving] += weight
+            (self._main if file.is_main else self._aside)[serving] += weight * (
+                1 if file.stands_alone else _CONNECTED
+            )
         self.weight = sum(self._main.values()) + _ASIDE * sum(self._aside.values())
         self.uses_tf_keras = any(
             self._is_keras(use) for file in using for use in file.modules.get("tensorflow", ())
@@ -177,10 +181,9 @@ class FrameworkFit:
             return [each for each in inside if all(each in limit for limit in declared)]
 
         made_for = within([release in row.made_for for row in rows])
-        if not self._keras_pins:
-            return made_for
         possible = within([release in (*row.made_for, *row.may_work) for row in rows])
-        return list(self._keras_pins.filter(possible)) or made_for
+        pinned = list(self._keras_pins.filter(possible)) if self._keras_pins else []
+        return pinned or made_for or possible[-1:]
 
     def _bits_of(self, setup: Setup) -> tuple[int, int]:
         keras = self.keras.bits_of([setup.keras]) if setup.keras else -1

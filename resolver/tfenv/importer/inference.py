@@ -1,5 +1,6 @@
 """Joining the code, the history and the pins into what the project does not state."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -73,7 +74,9 @@ class Inference:
         choice.follow_code(stated)
         bounds = [bound for library in libraries if (bound := library.bound(age))]
         choice.follow_tested(stated)
-        choice.follow_open_bounds([*tensorflow, *stated], not self._modules.isdisjoint(FRAMEWORKS))
+        has_code = not self._modules.isdisjoint(FRAMEWORKS)
+        choice.follow_open_bounds([*tensorflow, *stated], has_code)
+        self._follow_keras_floor(age)
         choice.follow_examples()
         estimate = age.estimate if self._is_old(age.estimate) else None
         inferred = Inferred(releases=choice.allowed, bounds=bounds, age=estimate and estimate.day)
@@ -124,6 +127,12 @@ class Inference:
                 versions &= parsed.specifier
         return versions
 
+    def _follow_keras_floor(self, age: Age) -> None:
+        """With no history, a bound such as keras>=2.2 shows that the project is for Keras 2."""
+        for need in (need for need in self._found.needs if need.name == "keras"):
+            if not age.has_history and re.search(r">=? *2\b", need.text):
+                age.not_after(Clue(self._knowledge.eras[-1].until, *need))
+
     def _as_known(self, need: Dependency) -> Dependency:
         """Under TensorFlow's plain name, and not before the matrix's first line."""
         first = f"=={line_of(min(self._matrix.releases))}.*"
@@ -142,13 +151,11 @@ class Inference:
     ) -> None:
         fit = self._fit
         if "keras" in self._modules:
-            inferred.bounds += filter(
-                None, [self._tested_keras(choice, age) or choice.keras_bound()]
-            )
+            bound = self._tested_keras(choice, age) or choice.keras_bound()
+            inferred.bounds += [bound] if bound else []
         preference = choice.preference(age.estimate if inferred.age else None)
-        if why := choice.why_keras_2(
-            preference.line if preference else self._line_of_the_day(inferred.age)
-        ):
+        line = preference.line if preference else self._line_of_the_day(inferred.age)
+        if why := choice.why_keras_2(line):
             inferred.keras_2 = True
             reading.report(why[1], why[0], "means Keras 2, so tf-keras from TensorFlow 2.16")
         setups = []
@@ -164,16 +171,12 @@ class Inference:
     def _tested_keras(self, choice: ReleaseChoice, age: Age) -> Dependency | None:
         """The one that a README names, if it goes with the release and serves the code."""
         fit, release = self._fit, choice.best[-1]
+        if self._pins("keras") or age.is_outdated(fit.tensorflow.last_day(release)):
+            return None
         for statement in (each for each in self._stated("keras") if ">" not in each.text):
-            setups = [
-                s for s in fit.setups(release) if s.keras and s.keras in specifier_of(statement)
-            ]
-            is_good = setups and min(map(fit.loss, setups)).main == fit.least_loss(release).main
-            if (
-                is_good
-                and not self._pins("keras")
-                and not age.is_outdated(fit.tensorflow.last_day(release))
-            ):
+            versions = specifier_of(statement)
+            setups = [each for each in fit.setups(release) if each.keras and each.keras in versions]
+            if setups and min(map(fit.loss, setups)).main == fit.least_loss(release).main:
                 return statement._replace(origin=f"the tested version in {statement.origin}")
         return None
 

@@ -13,7 +13,7 @@ from tfenv.importer.code_knowledge import CodeKnowledge
 from tfenv.importer.framework_fit import FrameworkFit
 from tfenv.importer.library_fit import short
 from tfenv.importer.model import Reading
-from tfenv.importer.timeline import NEVER, days_after
+from tfenv.importer.timeline import days_after
 from tfenv.importer.versions import AllowedVersions, specifier_of
 
 # The share of the code that may be given up where the machine needs another release.
@@ -81,9 +81,8 @@ class ReleaseChoice:
         if not floors or self._age.has_history:
             return
         floor, need = max(floors)
-        eras = (
-            e for e in self._knowledge.eras if max(line_of(floor), line_of(self.best[0])) <= e.last
-        )
+        oldest = max(line_of(floor), line_of(self.best[0]))
+        eras = (era for era in self._knowledge.eras if oldest <= era.last)
         if not (era := next(eras, None)) or line_of(self.best[-1]) <= era.last:
             return
         self._age.not_after(Clue(era.until, *need))
@@ -178,9 +177,8 @@ class ReleaseChoice:
         era, estimate = self._knowledge.eras[0], self._age.estimate
         stated = [self._matching(each) for each in tested if ">" not in each.text]
         newest = max((line_of(each) for versions in stated for each in versions), default=None)
-        return (estimate.day if estimate else NEVER) <= era.until or bool(
-            newest and newest <= era.last
-        )
+        is_tested_so = newest is not None and newest <= era.last
+        return is_tested_so or (estimate is not None and estimate.day <= era.until)
 
     def _matching(self, statement: Dependency) -> list[Version]:
         versions: SpecifierSet = specifier_of(statement)

@@ -20,6 +20,7 @@ from tfenv.lock.lockfile import Section
 from tfenv.lock.moves import Mover, Trial
 from tfenv.lock.newer_versions import Solve, archives_for_newer
 from tfenv.lock.preferences import kept_versions, preferred_versions
+from tfenv.matrix.model import Clash
 from tfenv.solve.plan import Plan
 from tfenv.solve.ranking import USUAL_GLIBC
 
@@ -45,7 +46,7 @@ class WheelResolver:
         self.mover = Mover(self._spec, needs, uv.listings, usable)
         self._aged: AgedResolver | None = None
         self.from_source = list(plan.target.facts.archives)
-        self._clashes: list[str] = []
+        self._clashes: list[Clash] = []
         # Those given by their place, until uv has been asked for their names.
         places = (need.text for need in self._needs if place_of(need.text))
         self._archives = [self._absolute(t) for t in places if not re.search(r"\.whl\b", t)]
@@ -147,7 +148,11 @@ class WheelResolver:
         of_the_day = self._aged.preferences(self._needs) if self._aged else {}
         return query._replace(
             requirements=[*query.requirements, *added],
-            constraints=[*query.constraints, *self._clashes, *self.mover.constraints],
+            constraints=[
+                *query.constraints,
+                *(clash.needs for clash in self._clashes),
+                *self.mover.constraints,
+            ],
             source_only=list(dict.fromkeys(self.from_source)),
             preferred={**query.preferred, **of_the_day},
         )
@@ -253,7 +258,7 @@ class WheelResolver:
             when, needs = Requirement(clash.when), Requirement(clash.needs)
             applies = when.name in versions and versions[when.name] in when.specifier
             if applies and needs.name in versions and versions[needs.name] not in needs.specifier:
-                self._clashes.append(clash.needs)
+                self._clashes.append(clash)
         return len(self._clashes) > before
 
     def _explained(self, conflict: Conflict) -> NoSolution:
@@ -268,7 +273,7 @@ class WheelResolver:
                 Dependency(c, f"tfenv, for TensorFlow {release.version}")
                 for c in plan.limits("cap")
             ),
-            *(Dependency(c.needs, c.why) for c in self._matrix.clashes if c.needs in self._clashes),
+            *(Dependency(clash.needs, f"tfenv, since {clash.why}") for clash in self._clashes),
         ]
         named = [need for need in needs if need.name in conflict.named]
         lines = [f"  {need.text} comes from {need.origin}" for need in named[:12]]
