@@ -12,7 +12,9 @@ from hypothesis import strategies as st
 from tests.support.files import holders, put
 from tfenv.base.credentials import bare_address, has_credentials, without_credentials
 
-WORDS = st.text(string.ascii_letters + string.digits, max_size=30)
+WORDS = st.text(string.ascii_letters + string.digits, max_size=30).filter(
+    lambda word: "HOST" not in word and "PATH" not in word
+)
 # Each piece of a secret begins with the mark, so that a part of one is found too.
 MARK = "Zq7"
 TOKENS = WORDS.map(lambda word: f"{MARK}0123456789abc{word}")

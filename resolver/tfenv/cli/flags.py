@@ -41,7 +41,6 @@ _SHARED = {
         "with_packages": ("REQUIREMENT", "Add a package, or conda:NAME. Repeatable."),
         "without": ("NAME", "Take an added package out again."),
         "keras": ("2|3|any", "Which Keras tf.keras is."),
-        "custom_ops": ("", "Add nvcc and a C++ compiler, for custom CUDA operations."),
         "cpu": ("", "Choose the CPU build, even with a GPU."),
         "venv": ("", "A virtual environment, with no conda."),
     },
@@ -51,6 +50,7 @@ _SHARED = {
         "loosen": ("", "Let any of the project's pins move for a newer release, or none at all."),
         "age": ("DATE|none", "Prefer the packages of that day. --from works it out."),
         "as_of": ("DATE|git|none", "Take nothing that was published later."),
+        "custom_ops": ("", "Add nvcc and a C++ compiler, for custom CUDA operations."),
     },
     "Another machine": {
         "machines": (
