@@ -41,6 +41,7 @@ _SHARED = {
         "with_packages": ("REQUIREMENT", "Add a package, or conda:NAME. Repeatable."),
         "without": ("NAME", "Take an added package out again."),
         "keras": ("2|3|any", "Which Keras tf.keras is."),
+        "tf1_layer": ("", "Run TensorFlow 1 code on a 2.x build, for RTX 30 and later cards."),
         "cpu": ("", "Choose the CPU build, even with a GPU."),
         "venv": ("", "A virtual environment, with no conda."),
     },

@@ -12,6 +12,7 @@ from tfenv.lock.locked import Locked
 from tfenv.lock.lockfile import Section
 from tfenv.machine.host import host_platform
 from tfenv.request.options import Options
+from tfenv.solve.plan import WITH_LAYER
 
 
 @command(*PLANNING)
@@ -48,7 +49,8 @@ def _locked_lines(locked: Locked) -> Iterator[str]:
 def headline(locked: Locked, section: Section) -> str:
     titles = {device.accelerator: device.title for device in locked.request.matrix.plugin_devices}
     device = f"CUDA {section.cuda}" if section.cuda else titles.get(section.accelerator, "CPU only")
-    return f"TensorFlow {section.tensorflow}, Python {section.python}, {device}"
+    layer = WITH_LAYER if section.tf1_layer else ""
+    return f"TensorFlow {section.tensorflow}{layer}, Python {section.python}, {device}"
 
 
 def file_lines(locked: Locked) -> Iterator[str]:
@@ -58,6 +60,10 @@ def file_lines(locked: Locked) -> Iterator[str]:
         if import_report := locked.request.import_report:
             yield from import_report_lines(import_report, locked.plan.changes, locked.plan.gaps)
             yield from field("Warning", *(message for _, message in import_report.warnings))
+        notes = dict.fromkeys(
+            w.message for p in locked.plan.platforms for w in p.warnings if w.code == "tf1-layer"
+        )
+        yield from field("Layer", *notes)
         if age := locked.plan.age:
             yield from field("Age", f"Packages are as of {age} where they can be; see --age.")
         warnings = (w for section in locked.lock.sections.values() for w in section.warnings)

@@ -111,6 +111,8 @@ def _packages(plan: Plan) -> Iterator[str]:
         yield f"{', '.join(plan.channels)}: {', '.join(plan.conda)}"
     else:
         yield "in a virtual environment of this machine's Python"
+    if plan.target.tf1 and (keras := plan.target.tf1.keras):
+        yield f"with the layer: Keras {keras.version}"
     if plan.request.spec.as_of:
         yield f"as of {plan.request.spec.as_of}"
     if plan.age and not plan.is_provisional:
@@ -129,6 +131,9 @@ def _download(plan: Plan) -> str:
 
 def _why_nothing_newer(plan: Plan) -> Iterator[str]:
     """Neighbouring releases that lost to one rule share a line, which the nearest speaks for."""
+    if plan.target.tf1:
+        yield f"The TensorFlow 1 layer runs on {plan.candidate.release.version}."
+        return
     newest, spec = max(plan.target.matrix.releases), plan.request.spec
     # A patch that skipped this platform says nothing about its line.
     published = {e.release.line for e in plan.passed_over if e.objection.code != "platform"}

@@ -15,6 +15,7 @@ from tfenv.doctor.examine import examine
 from tfenv.doctor.library_checks import is_meant_for_cpu
 from tfenv.doctor.repairable import can_repair
 from tfenv.doctor.subject import Subject
+from tfenv.doctor.tf1_checks import check_code
 from tfenv.install.lookup import find_prefix
 from tfenv.prefix.prefix import Prefix
 
@@ -28,7 +29,7 @@ def diagnose_environment(
 ) -> Diagnosis:
     """Examine an environment: a name, a prefix or a Python executable. Nothing is changed."""
     subject = _subject(target, Context(root=root))
-    found = examine(subject, with_import, progress)
+    found = [*examine(subject, with_import, progress), *check_code(subject, Path(root).resolve())]
     return Diagnosis(subject=subject, findings=advise(found, subject, target))
 
 

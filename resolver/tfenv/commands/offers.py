@@ -54,7 +54,8 @@ def _described(text: str, error: NoSolution, plan: Plan) -> str:
     text = text.replace("{}", str(plan.candidate.release.version))
     if any(warning.level == "risk" for warning in plan.warnings):
         text += ", at some risk"
-    if isinstance(error, Refusal) and error.target.spec.tensorflow is not None:
+    is_pinned = isinstance(error, Refusal) and error.target.spec.tensorflow is not None
+    if isinstance(error, Refusal) and is_pinned and not plan.target.tf1:
         text += _porting(error.miss.release.line, plan)
     return text
 
@@ -102,6 +103,19 @@ def _loosened(options: Options) -> list[Options]:
 def _changes(refusal: Refusal, options: Options) -> Iterator[Alternatives]:
     miss, target = refusal.miss, refusal.target
     rules = {remark.code for remark in miss.at("reject")}
+    if target.tf1:
+        real = replace(options, tf1_layer=False, cpu=True)
+        yield [
+            ("The real TensorFlow {} on the CPU", each) for each in (real, replace(real, tf="1.15"))
+        ]
+    elif miss.release.line.major == 1 and "cuda-too-old" in rules:
+        layered = replace(options, tf1_layer=True)
+        text = "The same code on TensorFlow {}, through the TensorFlow 1 layer"
+        freer = (
+            replace(layered, python="any"),
+            replace(layered, python="any", loosen=True, as_of="none"),
+        )
+        yield [(text, each) for each in (layered, *freer)]
     yield from _other_specs(miss, rules, target, options)
     yield from _other_releases(miss, target, options)
     if (better := better_with_driver(target)) is not None:
@@ -154,6 +168,8 @@ def _other_specs(
 def _other_releases(miss: Evaluation, target: Target, options: Options) -> Iterator[Alternatives]:
     """The nearest newer and the nearest older line that work, with this Python if any does."""
     own = target.spec
+    if target.tf1:
+        return
     if own.imported and miss.objection.code not in ("packages", "frameworks"):
         # A project's other pins belong to the release that it is leaving.
         own, options = replace(own, loosen=True), replace(options, loosen=True)

@@ -63,7 +63,9 @@ def _facts_from(lock: "Lock | None", options: Options) -> dict[Platform, Resolve
     keeps_python = options.tf is None and options.python is None
     return {
         platform: ResolverFacts(
-            release=Version(section.tensorflow) if keeps_release else None,
+            release=Version(section.tensorflow)
+            if keeps_release and not section.tf1_layer
+            else None,
             python=Version(section.python) if keeps_python else None,
             conda_build=next((p.build for p in section.conda if p.name == "tensorflow"), None),
         )

@@ -8,6 +8,7 @@ from tfenv.doctor.journal import Journal
 from tfenv.doctor.library_checks import check_libraries
 from tfenv.doctor.package_checks import check_builds, check_leaks, check_versions
 from tfenv.doctor.subject import CheckResult, Subject
+from tfenv.doctor.tf1_checks import check_tf1_layer
 from tfenv.faults.catalogue import load_catalogue
 from tfenv.faults.explain import explain_text
 from tfenv.verify.session import Session, WorkloadError
@@ -23,6 +24,7 @@ def check_journal(subject: Subject) -> Iterator[CheckResult]:
 CHECKS: dict[str, Callable[[Subject], Iterator[CheckResult]]] = {
     "repairs": check_journal,
     "builds": check_builds,
+    "layer": check_tf1_layer,
     "versions": check_versions,
     "leaks": check_leaks,
     "libraries": check_libraries,

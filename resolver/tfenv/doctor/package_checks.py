@@ -134,7 +134,8 @@ def _caps(subject: Subject) -> Iterator[tuple[str, SpecifierSet, str | None]]:
     if not subject.release:
         return
     is_conda = subject.builds[0].installer == "conda"
-    for limit in subject.release.limits_for(line_of(subject.version)):
+    limits = subject.release.limits_for(line_of(subject.version))
+    for limit in [*limits, *(subject.tf1_layer.caps if subject.tf1_layer else ())]:
         # Only TensorBoard needs the older setuptools.
         caps_tensorboard = limit.role == "cap" and "tensorboard" in subject.packages
         is_idle = limit.package == "setuptools" and not caps_tensorboard
@@ -161,13 +162,14 @@ def _companions(subject: Subject, release: Release, told: set[str]) -> Iterator[
         may_have_caught_up = release.version > rows[-1].made_for[-1] == subject.matrix.newest_paired
         if not row or name in told or may_have_caught_up:
             continue
-        fitting = [each for each in rows if release.version in each.made_for]
+        seen = subject.tf1_layer.seen_by(name) if subject.tf1_layer else release.version
+        fitting = [each for each in rows if seen in each.made_for]
         wanted = f"{name}>={fitting[0].first},<{fitting[-1].below}" if fitting else ""
-        if release.version not in (*row.made_for, *row.may_work):
+        if seen not in (*row.made_for, *row.may_work):
             code = "keras-tf-version-skew" if "keras" in name else "companion-version-skew"
             lines = " to ".join(dict.fromkeys(str(line_of(row.made_for[n])) for n in (0, -1)))
             made_for = f"{name} {have} is made for TensorFlow {lines}"
-            message = f"{made_for}, and this is {release.version}."
+            message = f"{made_for}, and this is {seen}."
             found = subject.found(code, message, Repair(install=(wanted,)) if wanted else None)
             yield found.changed(severity="degraded")  # TensorFlow itself still works.
         elif "tf-keras" in row.adds and "tf-keras" not in subject.packages:

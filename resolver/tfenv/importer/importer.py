@@ -50,6 +50,7 @@ class Imported(NamedTuple):
     preferred_tensorflow: str | None
     preferred_python: str | None
     custom_ops: bool
+    may_need_tf1: bool
 
 
 class Importer:
@@ -123,6 +124,9 @@ class Importer:
         if may_move:
             pythons = versions.fitting_python(reading, pythons, releases, matrix)
         self._report_channels(reading, channels)
+        supplied = self._inferred_needs(reading, inferred)
+        report = self._report(reading, inferred, is_asked=bool(tf))
+        first_choice = inferred.line or releases.versions[-1]
         origins = (("tensorflow", releases.origin), ("python", pythons.origin))
         return Imported(
             tensorflow=None if tf else releases.text(every_release),
@@ -134,12 +138,13 @@ class Importer:
             find_links=self._find_links,
             keras="2" if inferred.keras_2 else None,
             is_snapshot=self._reading.snapshot,
-            inferred=self._inferred_needs(reading, inferred),
+            inferred=supplied,
             age=inferred.age,
             preferred_tensorflow=text_or_none(inferred.line),
             preferred_python=None if python else text_or_none(inferred.python),
             custom_ops=self._custom_ops,
-            import_report=self._report(reading, inferred, is_asked=bool(tf)),
+            may_need_tf1=first_choice.major == 1 or not report.says_release,
+            import_report=report,
         )
 
     def _history(self, places: Sequence[Place]) -> History:
@@ -221,6 +226,7 @@ class Importer:
             gaps=(*self._python_2_gaps, *inferred.gaps),
             warnings=(("python-2", self._python_2_warning),) if self._python_2_warning else (),
             lookups=partial(self._code.lookups, self._code_knowledge.other_frameworks),
+            layer_gaps=self._inference.layer_gaps,
             variables={self._code_knowledge.keras_2_switch: "1"} if self._switch else {},
         )
 

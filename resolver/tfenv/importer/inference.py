@@ -13,16 +13,18 @@ from tfenv.base.values import line_of
 from tfenv.importer.age import Age, Clue
 from tfenv.importer.code import FRAMEWORKS, Code
 from tfenv.importer.code_knowledge import CodeKnowledge
-from tfenv.importer.framework_fit import FrameworkFit
+from tfenv.importer.framework_fit import FrameworkFit, Setup
 from tfenv.importer.history import History
 from tfenv.importer.library_fit import LibraryFit
 from tfenv.importer.model import ApiUse, Gap, Reading
 from tfenv.importer.packages import SortedEntries
 from tfenv.importer.release_choice import ReleaseChoice
+from tfenv.importer.tf1_gaps import uncovered_uses
 from tfenv.importer.timeline import Timeline, days_after
 from tfenv.importer.versions import AllowedVersions, is_before_all, specifier_of
 from tfenv.matrix.model import Matrix
 from tfenv.matrix.names import covered_modules, name_table
+from tfenv.matrix.tf1 import load_tf1_layer
 
 # A project that changed within this many days of the matrix's newest release is current.
 _CURRENT = 365
@@ -92,6 +94,11 @@ class Inference:
         inferred.gaps += [gap for library in libraries for gap in library.gaps(inferred.age)]
         inferred.signs = self._signs
         return inferred
+
+    def layer_gaps(self, keras: Version | None) -> list[Gap]:
+        folder = self._matrix.folder
+        setup = Setup(load_tf1_layer(folder).version, keras, legacy=False)
+        return [*uncovered_uses(self._code.files, folder), *self._fit.gaps([setup])]
 
     @cached_property
     def _fit(self) -> FrameworkFit:

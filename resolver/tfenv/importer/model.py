@@ -68,7 +68,8 @@ class ImportReport(NamedTuple):
     """``says_release`` is False where nothing names TensorFlow or tells its age.
 
     ``warnings`` pair a code with a message. ``lookups`` gives what to look for in the build,
-    with ``variables`` set as the code sets them.
+    with ``variables`` set as the code sets them. ``layer_gaps`` gives what the TensorFlow 1 layer
+    lacks, with a standalone Keras.
     """
 
     files: tuple[str, ...]
@@ -82,6 +83,7 @@ class ImportReport(NamedTuple):
     warnings: tuple[tuple[str, str], ...] = ()
     lookups: Callable[[], list[Lookup]] = list
     variables: Mapping[str, str] = {}
+    layer_gaps: Callable[[Version | None], list[Gap]] = lambda keras: []
 
     def gaps_on(self, line: Version) -> list[Gap]:
         """The first in each file."""

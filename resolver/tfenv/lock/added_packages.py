@@ -116,6 +116,8 @@ class Fitter:
     def _step_aside(self) -> None:
         """Tries the next lines if the packages conflict with this one. If none fits, it stays."""
         plan, tried = self._plan, list[Version]()
+        if plan.target.tf1:
+            return
         spec, releases = plan.request.spec, plan.target.matrix.releases
         lines = {
             release.line for release in releases.values() if spec.allows_release(release.version)

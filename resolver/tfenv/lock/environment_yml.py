@@ -14,6 +14,7 @@ from tfenv.lock.lockfile import Section
 from tfenv.lock.seal import sealed
 from tfenv.machine.model import Machine
 from tfenv.request.spec import Request
+from tfenv.solve.plan import WITH_LAYER
 
 _CONDA_RESERVES = ("base", "root", "default")
 
@@ -87,7 +88,10 @@ def _conda_pins(section: Section) -> list[str]:
 
 
 def _header(section: Section, machines: Sequence[Machine], path: str) -> str:
-    lines = [f"TensorFlow {section.tensorflow} ({section.accelerator}), written by tfenv for:"]
+    layer = WITH_LAYER if section.tf1_layer else ""
+    lines = [
+        f"TensorFlow {section.tensorflow} ({section.accelerator}){layer}, written by tfenv for:"
+    ]
     for machine in machines:
         lines += textwrap.wrap(machine.summary(), 76, initial_indent="  ", subsequent_indent="    ")
     lines += ["To change it, edit tfenv.toml. To build it without tfenv:"]

@@ -40,17 +40,17 @@ def startup_wheel(libraries: Sequence[Library], layout: Layout) -> GeneratedWhee
     # Named for its content, so that platforms and releases of tfenv never share a file name.
     version = f"1+{sha256(source.encode()).hexdigest()[:8]}.x"
     summary = "Makes TensorFlow use the CUDA libraries of its own environment"
-    return _wheel(STARTUP_PACKAGE, version, summary, files)
+    return make_wheel(STARTUP_PACKAGE, version, summary, files)
 
 
 def keras_2_wheel() -> GeneratedWheel:
     line = 'import os; os.environ.setdefault("TF_USE_LEGACY_KERAS", "1")\n'
-    return _wheel("tfenv-keras2", "1", "Makes tf.keras tf-keras", {"tfenv_keras2.pth": line})
+    return make_wheel("tfenv-keras2", "1", "Makes tf.keras tf-keras", {"tfenv_keras2.pth": line})
 
 
 def placeholder_wheel(name: str, version: str, real: str) -> GeneratedWheel:
     """Satisfies packages that require TensorFlow under another name than the chosen build's."""
-    return _wheel(name, version, f"{PLACEHOLDER_SUMMARY} {real}, made by tfenv", {})
+    return make_wheel(name, version, f"{PLACEHOLDER_SUMMARY} {real}, made by tfenv", {})
 
 
 def own_wheel(requirements: Sequence[str]) -> GeneratedWheel:
@@ -67,7 +67,7 @@ def own_wheel(requirements: Sequence[str]) -> GeneratedWheel:
     }
     entry_points = f"tfenv-{__version__}.dist-info/entry_points.txt"
     files[entry_points] = b"[console_scripts]\ntfenv = tfenv.cli:main\n"
-    return _wheel("tfenv", __version__, "Builds TensorFlow environments", files, requirements)
+    return make_wheel("tfenv", __version__, "Builds TensorFlow environments", files, requirements)
 
 
 def by_file_name(wheels: Sequence[GeneratedWheel]) -> dict[str, bytes]:
@@ -82,7 +82,7 @@ def temporary_folder_of(files: Mapping[str, bytes]) -> Iterator[Path]:
         yield Path(folder)
 
 
-def _wheel(
+def make_wheel(
     name: str,
     version: str,
     summary: str,

@@ -14,6 +14,7 @@ from tfenv.base.tables import Table, one_of, read_toml
 from tfenv.base.textfiles import MEBIBYTE
 from tfenv.base.values import Platform
 from tfenv.lock.seal import sealed
+from tfenv.matrix.tf1 import KERAS_PACKAGE, SOURCE_PACKAGE
 from tfenv.request.spec import parse_channel, parse_location
 
 FORMAT = 1
@@ -49,6 +50,14 @@ class Section:
     def exact_python(self) -> str:
         return next((p.version for p in self.conda if p.name == "python"), f"{self.python}.99")
 
+    @property
+    def tf1_layer(self) -> dict[str, str | None] | None:
+        """The versions whose API it gives, if it has the TensorFlow 1 layer."""
+        versions = {p.name: p.version.partition("+")[0] for p in self.pip if p.generated}
+        if SOURCE_PACKAGE not in versions:
+            return None
+        return {"version": versions[SOURCE_PACKAGE], "keras": versions.get(KERAS_PACKAGE)}
+
     def digest(self) -> str:
         """Equal for sections that install the same files."""
         from hashlib import sha256
@@ -64,6 +73,7 @@ class Section:
             **self._choice(),
             "conda": list(self.conda_specs),
             "pip": list(self.pip_requirements),
+            "tf1_layer": self.tf1_layer,
             "warnings": list(self.warnings),
             "rejected": [],
         }

@@ -28,6 +28,7 @@ from tfenv.lock.conda_query import conda_query, nvcc_is_apart, solve_with_toolch
 from tfenv.lock.generated_wheels import GeneratedWheel, keras_2_wheel, startup_wheel
 from tfenv.lock.lockfile import Section
 from tfenv.lock.resolve_wheels import TENSORFLOW_NAMES, WheelResolver
+from tfenv.lock.tf1_wheels import SourceTaker, layer_wheel
 from tfenv.solve.model import Remark
 from tfenv.solve.plan import Plan
 
@@ -74,6 +75,11 @@ class Resolver:
         self._require_hashes(pip)
         _require_one_set(pip)
         self._require_one_tensorflow(conda, pip)
+        if self._wheels.needs_overrides:
+            self._notes.append(
+                "A package requires the real TensorFlow 1 or its Keras. tfenv installs it with "
+                "the layer, but plain conda will refuse environment.yml."
+            )
         return self._assemble(conda, pip)
 
     def _first_conda_solution(self) -> list[CondaPackage]:
@@ -171,7 +177,10 @@ class Resolver:
 
     def _moved_pins(self, pip: Sequence[PipPackage]) -> Iterator[str]:
         locked = {package.name: package.version for package in pip}
+        tf1 = self._plan.target.tf1
         for need in self._plan.request.spec.needs:
+            if tf1 and need.name in tf1.layer.base_packages:
+                continue
             parsed, version = from_index(need.text), locked.get(need.name)
             is_moved = parsed and version and not parsed.specifier.contains(version, True)
             if is_moved and applies_on(need.text, self._platform, self._plan.candidate.python):
@@ -197,6 +206,11 @@ class Resolver:
             wheels.append(startup_wheel(plan.candidate.libraries, plan.target.matrix.layout))
         if plan.request.spec.keras == "2" and "tf-keras" in plan.fit.adds:
             wheels.append(keras_2_wheel())
+        if choice := plan.target.tf1:
+            taker = SourceTaker(
+                self._previous, plan.request.folder, self._engines.uv, self._progress
+            )
+            wheels += [layer_wheel(choice.layer, plan.target.matrix.folder), *taker.wheels(choice)]
         return wheels
 
     def _assemble(self, conda: list[CondaPackage], pip: list[PipPackage]) -> Resolved:

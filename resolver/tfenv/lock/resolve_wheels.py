@@ -10,6 +10,7 @@ from packaging.requirements import Requirement
 from tfenv.base.errors import NoSolution, OperationFailed
 from tfenv.base.packages import PipPackage, address_of, local_requirement
 from tfenv.base.requirements import CONDA, Dependency, is_folder, package_name, place_of, unpinned
+from tfenv.base.values import line_of
 from tfenv.engines.uv import Uv
 from tfenv.engines.uv_resolver import Conflict, Surveyed, WheelQuery
 from tfenv.engines.wheel_target import WheelTarget
@@ -47,6 +48,7 @@ class WheelResolver:
         self._aged: AgedResolver | None = None
         self.from_source = list(plan.target.facts.archives)
         self._clashes: list[Clash] = []
+        self.needs_overrides = False
         # Those given by their place, until uv has been asked for their names.
         places = (need.text for need in self._needs if place_of(need.text))
         self._archives = [self._absolute(t) for t in places if not re.search(r"\.whl\b", t)]
@@ -78,7 +80,7 @@ class WheelResolver:
                 timeless=[*query.timeless, *map(package_name, pins)],
                 requirements=own,
                 constraints=[*plan.limits("cap"), *pins, *stand_ins],
-                overrides=plan.limits("override"),
+                overrides=[*plan.limits("override"), *self._layer_overrides()],
                 preferred={**preferred_versions(plan, self._previous, self._uv), **owned},
             )
             if plan.age and not self._aged:
@@ -87,12 +89,32 @@ class WheelResolver:
                 about = self._uv, query.target, fixed, self._matrix.folder
                 self._aged = AgedResolver(plan.age, *about)
             packages = self._solve(query)
+            if plan.target.tf1 and self._needs and not self._is_trial:
+                self.needs_overrides = self._conflicts_without_overrides(query, packages)
         places = [build.location, *(need.text for need in self._needs if need.text[0] == ".")]
         local = {address_of(p, self._root): p.removeprefix("./") for p in places if p}
         for index, package in enumerate(packages):
             if package.location and package.location.startswith("file:"):
                 packages[index] = package._replace(location=local.get(package.location))
         return packages
+
+    def _layer_overrides(self) -> list[str]:
+        """Under the TensorFlow 1 layer, the base build satisfies what asks for any release."""
+        if not (tf1 := self._plan.target.tf1):
+            return []
+        base = tf1.layer.base
+        overrides = [f"{name}=={base}" for name in TENSORFLOW_NAMES]
+        return overrides + [f"{name}=={line_of(base)}.*" for name in tf1.layer.base_packages]
+
+    def _conflicts_without_overrides(
+        self, query: WheelQuery, packages: Sequence[PipPackage]
+    ) -> bool:
+        """As they would for pip, which has none."""
+        pins = [f"{p.name}=={p.version}" for p in packages if not p.location]
+        exact = query._replace(constraints=[*query.constraints, *pins], overrides=())
+        return (
+            self._names_in_conflict(self._with_needs(exact)._replace(source_only=None)) is not None
+        )
 
     def survey(self, may_build: bool) -> Surveyed:
         """What the added packages bring when any release of TensorFlow would install."""

@@ -64,6 +64,11 @@ class NameTable:
             for keyword, releases in arguments.items()
         }
 
+    @property
+    def paths(self) -> list[str]:
+        """Of every module and class."""
+        return list(self._lines)
+
     @cached_property
     def _lines(self) -> dict[str, str]:
         lines = gzip.decompress(self._path.read_bytes()).decode().splitlines()

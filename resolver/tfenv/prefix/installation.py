@@ -15,6 +15,7 @@ from tfenv.base.textfiles import read_system_file
 from tfenv.base.values import Platform
 from tfenv.matrix.model import Matrix, Release
 from tfenv.matrix.published.wheel_facts import says_cuda_build, stated_version
+from tfenv.matrix.tf1 import Tf1Layer, load_tf1_layer
 from tfenv.prefix.cuda import CudaRequirements, cuda_requirements
 from tfenv.prefix.packages import Distribution, distributions_in
 from tfenv.prefix.prefix import Prefix
@@ -72,6 +73,10 @@ class Installation:
     @property
     def release(self) -> Release | None:
         return self.matrix.releases.get(self.tensorflow) if self.tensorflow else None
+
+    @cached_property
+    def tf1_layer(self) -> Tf1Layer | None:
+        return load_tf1_layer(self.matrix.folder) if self.prefix.has_tf1_layer else None
 
     @cached_property
     def core(self) -> Path | None:

@@ -57,6 +57,10 @@ class Prefix:
     def has_conda_tensorflow(self) -> bool:
         return any(self.path.glob("conda-meta/tensorflow-base-*.json"))
 
+    @property
+    def has_tf1_layer(self) -> bool:
+        return any(next(site.glob("tfenv_tf1-*.dist-info"), None) for site in self.site_folders)
+
     def holds(self, path: Path) -> bool:
         return path.resolve().is_relative_to(self.path)
 

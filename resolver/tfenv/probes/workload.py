@@ -35,7 +35,8 @@ def load_tensorflow() -> Facts:
     info = getattr(build_info, "build_info", None) or vars(build_info)
     startup = sys.modules.get("_tfenv_startup")
     return {
-        "version": tf.__version__,
+        "version": real_version(),
+        "tf1_layer": tf.__version__ if "tfenv_tf1.api" in sys.modules else None,
         "python": "{}.{}.{}".format(*sys.version_info),
         "prefix": os.path.realpath(sys.prefix),
         "folder": os.path.dirname(os.path.realpath(tf.__file__)),
@@ -47,6 +48,12 @@ def load_tensorflow() -> Facts:
         "cuda_home": os.environ.get("CUDA_HOME", ""),
         "startup_failures": getattr(startup, "failures", {}),
     }
+
+
+def real_version() -> str:
+    """Under the TensorFlow 1 layer, tf.__version__ is that of the API."""
+    inner = sys.modules.get("tensorflow.python.framework.versions")
+    return str((inner if "tfenv_tf1.api" in sys.modules else tf).__version__)  # type: ignore[union-attr]
 
 
 def load_libraries(names: List[str]) -> Facts:
@@ -137,9 +144,14 @@ def convolution(device: str) -> Facts:
     numbers = np.random.RandomState(0)
     images, kernel = numbers.randn(2, 12, 12, 3), numbers.randn(3, 3, 3, 4)
     result = compute(device, lambda x, k: tf.nn.conv2d(x, k, [1, 1, 1, 1], "VALID"), images, kernel)
+    return {"error": _relative_error(result, _convolved(images, kernel))}
+
+
+def _convolved(images: Any, kernel: Any) -> Any:
+    """Square images, and a kernel of 3 by 3."""
+    size = images.shape[1] - 2
     shifts = [(row, column) for row in range(3) for column in range(3)]
-    expected = sum(images[:, r : r + 10, c : c + 10].dot(kernel[r, c]) for r, c in shifts)
-    return {"error": _relative_error(result, expected)}
+    return sum(images[:, r : r + size, c : c + size].dot(kernel[r, c]) for r, c in shifts)
 
 
 def first_use(device: str) -> Facts:
@@ -192,7 +204,7 @@ def xla(device: str) -> Facts:
 
     else:
         return {"unavailable": "this release has no public way to ask for XLA"}
-    if release < (2, 3) and not _has_xla_device():
+    if release < (2, 3) and real_version() == tf.__version__ and not _has_xla_device():
         return {"unavailable": "this build has no XLA"}
     values = np.linspace(-1, 1, 64)
     try:
@@ -212,6 +224,30 @@ def _has_xla_device() -> bool:
 
 def _relative_error(result: Any, expected: Any) -> float:
     return float(np.abs(result - expected).max() / np.abs(expected).max())
+
+
+def tf1_session(device: str) -> Facts:
+    """Trains a convolution of tf.contrib by one step, and restores it in another graph."""
+    images = np.random.RandomState(0).randn(2, 6, 6, 3)
+
+    def build() -> Any:
+        inputs = tf.placeholder(tf.float32, images.shape, "images")
+        with tf.device(device):
+            return tf.contrib.layers.conv2d(inputs, 4, 3, padding="VALID", activation_fn=None)
+
+    with tempfile.TemporaryDirectory() as folder:
+        with tf.Graph().as_default(), tf.Session(config=session_config(soft=False)) as session:
+            loss = tf.reduce_mean(tf.square(build() - 1))
+            step = tf.train.GradientDescentOptimizer(0.1).minimize(loss)
+            session.run(tf.global_variables_initializer())
+            losses = [float(session.run([loss, step], {"images:0": images})[0]) for _ in range(3)]
+            path = tf.train.Saver().save(session, os.path.join(folder, "model"))
+        with tf.Graph().as_default(), tf.Session(config=session_config(soft=False)) as session:
+            outputs = build()
+            tf.train.Saver().restore(session, path)
+            result = session.run(outputs, {"images:0": images})
+        kernel, bias = (tf.train.load_variable(path, "Conv/" + n) for n in ("weights", "biases"))
+    return {"losses": losses, "error": _relative_error(result, _convolved(images, kernel) + bias)}
 
 
 def _start_keras() -> None:

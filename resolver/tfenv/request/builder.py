@@ -73,6 +73,8 @@ class RequestBuilder:
             least_move=may_move,
             custom_ops=found.custom_ops or None if spec.custom_ops is None else spec.custom_ops,
         )
+        if not isinstance(spec.tf1_layer, bool):
+            imported = replace(imported, tf1_layer="auto" if found.may_need_tf1 else None)
         return imported, found.import_report
 
     def _releases(self, flag: str | None) -> list[Version]:

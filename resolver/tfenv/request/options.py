@@ -79,6 +79,7 @@ class Options:
     index_url: str | None = None
     age: str | None = None
     custom_ops: bool | None = None
+    tf1_layer: bool | None = None
 
     def __post_init__(self) -> None:
         for name in REPEATABLE:
@@ -100,7 +101,7 @@ class Options:
             value = getattr(self, name)
             for each in value if name in REPEATABLE else [value]:
                 words += [] if each is None else [flag, without_credentials(str(each))]
-        for name in ("loosen", "custom_ops", "venv", "cpu"):
+        for name in ("loosen", "custom_ops", "tf1_layer", "venv", "cpu"):
             flag, state = name.replace("_", "-"), getattr(self, name)
             words += [] if state is None else [f"--{flag}" if state else f"--no-{flag}"]
         return " ".join(shell_word(word) for word in words)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import Version
@@ -57,6 +57,7 @@ class Spec:
 
     ``age`` and the preferred versions give way where they cannot be met, and so do the inferred
     packages. With ``least_move`` so do the project's own pins, as few and as little as will solve.
+    A ``tf1_layer`` of "auto" takes that layer if no build of TensorFlow 1 can drive the GPU.
     """
 
     tensorflow: str | None = None
@@ -83,6 +84,7 @@ class Spec:
     preferred_python: str | None = None
     least_move: bool | None = None
     custom_ops: bool | None = None
+    tf1_layer: bool | Literal["auto"] | None = None
 
     @property
     def needs(self) -> tuple[Dependency, ...]:

@@ -8,6 +8,7 @@ from tfenv.base.errors import BadInput, did_you_mean, quote
 from tfenv.base.processes import run_program
 from tfenv.base.requirements import package_name
 from tfenv.matrix.model import Matrix
+from tfenv.matrix.tf1 import load_tf1_layer
 from tfenv.request import spec as parts
 from tfenv.request.options import Options
 from tfenv.request.spec import Spec
@@ -31,6 +32,10 @@ def updated_spec(spec: Spec, options: Options, root: Path, matrix: Matrix) -> Sp
         spec = _with_age(spec, options.age.strip().lower(), matrix)
     if options.loosen is not None and spec.least_move is not None:
         spec = replace(spec, least_move=options.loosen)
+    if options.tf1_layer is not None:
+        spec = replace(spec, tf1_layer=options.tf1_layer)
+    elif spec.tf1_layer == "auto" and _rules_out_the_layer(spec, options, matrix):
+        spec = replace(spec, tf1_layer=None)
     if options.wheel is not None:
         spec = replace(spec, wheel=_wheel_location(options.wheel, root))
     channels = tuple(dict.fromkeys(parts.parse_channel(text) for text in options.channels))
@@ -44,6 +49,13 @@ def updated_spec(spec: Spec, options: Options, root: Path, matrix: Matrix) -> Sp
         channels=channels or spec.channels,
         ignore_rules=tuple(dict.fromkeys([*spec.ignore_rules, *options.ignore_rules])),
     )
+
+
+def _rules_out_the_layer(spec: Spec, options: Options, matrix: Matrix) -> bool:
+    """A flag asks for the real release, or for a Python that the layer does not have."""
+    if options.tf is not None or options.python is None:
+        return options.tf is not None
+    return not any(map(spec.allows_python, load_tf1_layer(matrix.folder).pythons))
 
 
 def _with_age(spec: Spec, text: str, matrix: Matrix) -> Spec:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from tfenv.base.requirements import Dependency
 from tfenv.base.tables import Table, read_toml
@@ -44,6 +44,7 @@ def read_spec_file(path: Path, matrix: Matrix) -> Request:
         preferred_python=table.optional("preferred_python", parts.parse_line),
         least_move=table.flag("least_move") if "least_move" in table else None,
         custom_ops=table.flag("custom_ops") if "custom_ops" in table else None,
+        tf1_layer=_read_tf1_layer(table),
         constraints=table.each("constraints", parts.parse_package),
         loosen=table.flag("loosen"),
         keras=table.optional("keras", parts.parse_keras),
@@ -111,6 +112,14 @@ def request_digest(request: Request) -> str:
     return sha256(json.dumps(stated, sort_keys=True).encode()).hexdigest()
 
 
+def _read_tf1_layer(table: Table) -> bool | Literal["auto"] | None:
+    if not table.holds_text("tf1_layer"):
+        return table.flag("tf1_layer") if "tf1_layer" in table else None
+    if table.get("tf1_layer", str) != "auto":
+        table.fail("tf1_layer", 'expected true, false or "auto"')
+    return "auto"
+
+
 def _read_by_origin(table: Table, key: str) -> tuple[Dependency, ...]:
     if key not in table:
         return ()
@@ -155,6 +164,7 @@ def _content(request: Request) -> dict[str, Any]:
         "preferred_tensorflow": spec.preferred_tensorflow,
         "preferred_python": spec.preferred_python,
         "custom_ops": spec.custom_ops,
+        "tf1_layer": spec.tf1_layer,
         "venv": spec.venv or None,
         "cpu": spec.cpu or None,
         "source": None if spec.source == "auto" else spec.source,

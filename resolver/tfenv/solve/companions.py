@@ -27,7 +27,8 @@ def fit_packages(release: Release, build: Build, python: Version, target: Target
     fit.findings.extend(("reject", text) for text in _contradictions(wanted))
     limited = (limit.package for limit in release.limits)
     for name in dict.fromkeys([*limited, *target.matrix.companions]):
-        if not (package := wanted.get(name)):
+        # With the layer, a rule of its own speaks of Keras.
+        if not (package := wanted.get(name)) or (target.tf1 and name == "keras"):
             continue
         about = release, build, python, target
         objection = _objection(package, package.versions, *about)
@@ -161,7 +162,8 @@ def _objection(
     # A release that was added after the table was written is left to the resolver.
     if not rows or release.version > target.matrix.newest_paired:
         return None
-    if not (near := [row for row in rows if release.version in (*row.made_for, *row.may_work)]):
+    paired = _paired_release(name, release, target)
+    if not (near := [row for row in rows if paired in (*row.made_for, *row.may_work)]):
         return f"{package} is made for TensorFlow {_made_for(rows)}, not for {tensorflow}."
     if all(row.not_with == build.package for row in near):
         return f"{package} does not load with {build.package} {release.version}."
@@ -182,15 +184,20 @@ def _pair(
 ) -> None:
     every = _pairings(package.name, versions, target)
     usable = [row for row in every if not row.pythons or python in row.pythons]
-    rows = [row for row in usable if release.version in row.made_for]
-    if not rows and (rows := [row for row in usable if release.version in row.may_work]):
+    paired = _paired_release(package.name, release, target)
+    rows = [row for row in usable if paired in row.made_for]
+    if not rows and (rows := [row for row in usable if paired in row.may_work]):
         made_for = f"{package} is made for TensorFlow {_made_for(every)}"
-        fit.findings.append(("risk", f"{made_for}, and is untested with {release.version}."))
+        fit.findings.append(("risk", f"{made_for}, and is untested with {paired}."))
     if rows:
         span = f">={rows[0].first},<{rows[-1].below}"
         fit.limits.extend([] if versions.is_subset(specifier(span)) else [package.name + span])
         fit.limits.extend(rows[-1].limits)
         fit.adds.extend(rows[-1].adds)
+
+
+def _paired_release(name: str, release: Release, target: Target) -> Version:
+    return target.tf1.layer.seen_by(name) if target.tf1 else release.version
 
 
 def _pairings(name: str, versions: SpecifierSet, target: Target) -> list[Pairing]:

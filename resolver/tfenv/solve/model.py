@@ -19,6 +19,7 @@ from tfenv.matrix.model import (
     PluginDevice,
     Release,
 )
+from tfenv.matrix.tf1 import StandaloneKeras, Tf1Layer
 from tfenv.request.spec import MergedRequirement, Spec, merged_requirements
 
 # "ignored" is a rejection that --ignore-rule turned into a warning.
@@ -58,6 +59,23 @@ class ResolverFacts(NamedTuple):
     archives: tuple[str, ...] = ()
 
 
+class LayerChoice(NamedTuple):
+    """The TensorFlow 1 layer on ``release``, which has its limits. ``remarks`` go to the plan."""
+
+    layer: Tf1Layer
+    release: Release
+    keras: StandaloneKeras | None
+    remarks: tuple[Remark, ...]
+
+    @property
+    def requirements(self) -> tuple[str, ...]:
+        return (*self.layer.requires, *(self.layer.keras_requires if self.keras else ()))
+
+    def to_json(self) -> dict[str, str | None]:
+        keras = self.keras and str(self.keras.version)
+        return {"version": str(self.layer.version), "keras": keras}
+
+
 class Target(NamedTuple):
     """All that a rule may look at, besides the candidate. Nothing in it is left unstated."""
 
@@ -67,6 +85,7 @@ class Target(NamedTuple):
     platform: Platform
     accelerator: str
     facts: ResolverFacts = ResolverFacts()
+    tf1: LayerChoice | None = None
 
     @property
     def uses_cuda(self) -> bool:
@@ -96,10 +115,17 @@ class Target(NamedTuple):
         return min(machine.usable_cpu_level for machine in self.machines)
 
     def wanted(self, python: Version) -> Mapping[str, MergedRequirement]:
-        needs = self.spec.needs + self.facts.implied
+        implied = self.facts.implied
+        if self.tf1:  # They were found beside another TensorFlow than its base.
+            implied = tuple(
+                n for n in implied if n.name not in ("numpy", *self.tf1.layer.base_packages)
+            )
+        needs = self.spec.needs + implied
         return merged_requirements(needs, self.spec.loosen, python, self.platform) if needs else {}
 
     def tensorflow_text(self, release: Release) -> str:
+        if self.tf1:
+            return f"TensorFlow {release.version} with the TensorFlow 1 layer"
         return f"TensorFlow {release.version}{self.spec.cited('tensorflow')}"
 
 

@@ -12,6 +12,8 @@ from tfenv.solve.model import Candidate, Evaluation, Remark, Target
 from tfenv.solve.project_notes import changes_for
 from tfenv.solve.toolchain import toolchain_specs
 
+WITH_LAYER = " with the TensorFlow 1 layer"
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Plan:
@@ -45,7 +47,8 @@ class Plan:
             device = self.target.plugin_device.title if self.target.plugin_device else "CPU only"
         if self.is_provisional:
             return f"TensorFlow not yet known (at most {candidate.release.version})"
-        return f"TensorFlow {candidate.release.version}, Python {candidate.python}, {device}"
+        layer = WITH_LAYER if self.target.tf1 else ""
+        return f"TensorFlow {candidate.release.version}{layer}, Python {candidate.python}, {device}"
 
     @property
     def channels(self) -> tuple[str, ...]:
@@ -83,7 +86,9 @@ class Plan:
         is_asked = spec.tensorflow is not None and not spec.cited("tensorflow")
         is_silent = report and not report.says_release and not is_asked
         paired = self.target.wanted(self.candidate.python).keys() & self.target.matrix.companions
-        is_open = not (facts.release or facts.ceiling or facts.surveyed or paired)
+        is_open = not (
+            self.target.tf1 or facts.release or facts.ceiling or facts.surveyed or paired
+        )
         return bool(is_silent and is_open and self.request.spec.imported)
 
     @property
@@ -98,10 +103,16 @@ class Plan:
 
     @property
     def gaps(self) -> list[Gap]:
-        """For each of the project's files that will not run, the first reason."""
+        """For each of the project's files that will not run, the first reason.
+
+        With the TensorFlow 1 layer, every use that it does not cover.
+        """
         report = self.request.import_report
         if not report or self.is_provisional:
             return []
+        if tf1 := self.target.tf1:
+            others = (gap for gap in report.gaps if gap.lines is None)
+            return [*report.layer_gaps(tf1.keras.version if tf1.keras else None), *others]
         return report.gaps_on(self.candidate.release.line)
 
     @property
@@ -137,6 +148,7 @@ class Plan:
         requirements = [] if candidate.build.conda else [candidate.requirement]
         if plugin := self.target.plugin_for(candidate.release):
             requirements.append(plugin.requirement)
+        requirements += self.target.tf1.requirements if self.target.tf1 else ()
         requirements += [pin for library in candidate.libraries for pin in library.pip]
         return [*requirements, *self.limits("add"), *["pip"] * self.request.spec.venv]
 
@@ -164,6 +176,7 @@ class Plan:
             wheel = next(alike)
             libraries = wheel.cuda.sets[0].members if wheel.cuda else ()
             sizes.append([wheel.megabytes, *(library.megabytes for library in libraries)])
+        others += self.target.tf1.layer.megabytes if self.target.tf1 else 0
         return others + max(sum(filter(None, each)) for each in sizes)
 
     def to_json(self) -> dict[str, Any]:
@@ -183,6 +196,7 @@ class Plan:
             "conda": self.conda,
             "pip": self.pip,
             "constraints": self.limits("cap"),
+            "tf1_layer": self.target.tf1 and self.target.tf1.to_json(),
             "age": self.age,
             "download_megabytes": self.download_megabytes,
             "warnings": [remark._asdict() for remark in (*self.warnings, *changes)],
@@ -200,7 +214,7 @@ class Plan:
         return content
 
     def _python_spec(self) -> str:
-        line, wanted = self.candidate.python, self.request.spec.python
+        line, wanted = self.candidate.python, self.target.spec.python
         if wanted is None or patches_of(line).is_subset(specifier(wanted)):
             return f"python={line}"
         return f"python={wanted}" if wanted[0].isdigit() else f"python {line}.*,{wanted}"

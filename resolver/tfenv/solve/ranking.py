@@ -36,6 +36,8 @@ def target_for(matrix: Matrix, spec: Spec, machines: tuple[Machine, ...]) -> Tar
 def evaluate(release: Release, target: Target) -> Evaluation:
     """The release's best candidate. Equals keep the matrix's order, which has PyPI first."""
     best = None
+    if target.tf1 and release.version == target.tf1.release.version:
+        release = target.tf1.release
     for candidate in candidates_of(release, target):
         if best and _channel_is_missing(candidate, target.spec):
             continue

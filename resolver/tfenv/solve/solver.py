@@ -20,6 +20,7 @@ from tfenv.solve.ranking import (
     nearest_miss,
     target_for,
 )
+from tfenv.solve.tf1_layer import with_layer_if_wanted
 from tfenv.solve.toolchain import toolchain_remarks
 
 _WARNING_ORDER = ("ignored", "risk", "note")
@@ -54,7 +55,10 @@ def targets_for(
     targets = []
     for platform in dict.fromkeys(machine.platform.subdir for machine in request.machines):
         target = target_for(matrix, request.spec, request.machines_on(platform))
-        targets.append(target._replace(facts=facts.get(platform, ResolverFacts())))
+        target = target._replace(facts=facts.get(platform, ResolverFacts()))
+        if request.spec.tf1_layer:
+            target = with_layer_if_wanted(target)
+        targets.append(target)
     return targets
 
 
@@ -138,7 +142,8 @@ def _plan(request: Request, choice: _Choice) -> Plan:
         if release.version > version and target.spec.allows_release(release.version):
             newer = evaluations.get(release.version) or evaluate(release, target)
             passed_over.append(newer._replace(remarks=(held,)) if newer.is_safe else newer)
-    remarks = [*chosen.remarks, *moves, *notes_for(chosen, passed_over, target)]
+    about_layer = target.tf1.remarks if target.tf1 else ()
+    remarks = [*about_layer, *chosen.remarks, *moves, *notes_for(chosen, passed_over, target)]
     remarks += toolchain_remarks(chosen.candidate, target)
     return Plan(
         request=request,

@@ -76,10 +76,24 @@ def channel(candidate: Candidate, target: Target) -> Outcomes:
 def packages(candidate: Candidate, target: Target) -> Outcomes:
     release, facts = candidate.release, target.facts
     yield from fit_packages(release, candidate.build, candidate.python, target).findings
+    if target.tf1:
+        yield from _beside_the_layer(candidate, target)
+        return
     if facts.ceiling and release.version > facts.ceiling[0]:
         yield "reject", facts.ceiling[1]
     if release.line in facts.conflicting:
         yield "reject", f"The added packages conflict with TensorFlow {release.line}."
+
+
+def _beside_the_layer(candidate: Candidate, target: Target) -> Outcomes:
+    assert target.tf1 is not None
+    layer, wanted = target.tf1.layer, target.wanted(candidate.python)
+    for name in wanted.keys() & layer.compiled_companions:
+        compiled = f"{wanted[name]} is compiled for one release"
+        yield "reject", f"{compiled}, and does not load with the TensorFlow 1 layer."
+    if "keras" in wanted:
+        span = f"{layer.keras[0].version} to {layer.keras[-1].version}"
+        yield "reject", f"The TensorFlow 1 layer has Keras {span}, not {wanted['keras']}."
 
 
 def wheels(candidate: Candidate, target: Target) -> Outcomes:

@@ -70,6 +70,23 @@ def check_train(state: VerifyState) -> Check:
     return Check("train", "passed", f"loss fell {losses}; saved and loaded again")
 
 
+def check_tf1_layer(state: VerifyState) -> Check:
+    name = "tf1-layer"
+    if not state.imported["tf1_layer"]:
+        return state.failure(name, "the layer is installed, and is not in use", "tf1-layer-broken")
+    for device in state.devices:
+        facts = state.session.call("tf1_session", device=device)
+        if not facts["losses"][-1] < facts["losses"][0]:
+            return _wrong_numbers(state, name, f"the loss did not fall on {short_name(device)}")
+        if not facts["error"] <= _TOLERANCE:
+            wrong = (
+                f"the restored convolution on {short_name(device)} is off by {facts['error']:.2%}"
+            )
+            return _wrong_numbers(state, name, wrong)
+    done = "a tf.Session trained a convolution, and restored it from a checkpoint"
+    return Check(name, "passed", f"{done}, on {state.device_names}")
+
+
 def check_fashion_mnist(state: VerifyState) -> Check:
     files = state.workload.data or {}
     if tuple(map(int, state.imported["version"].split(".")[:2])) < (1, 9):

@@ -24,6 +24,7 @@ class Step(NamedTuple):
     requires: Sequence[str] = ("import",)
     runs_after: str | None = None
     only_with_full: bool = False
+    only_with_layer: bool = False
 
 
 CHECKS = {
@@ -40,6 +41,7 @@ CHECKS = {
     "first-use": Step(kernel_checks.check_first_use, _DEVICE_WORKS),
     "xla": Step(kernel_checks.check_xla, _DEVICE_WORKS),
     "train": Step(kernel_checks.check_train, _DEVICE_WORKS),
+    "tf1-layer": Step(kernel_checks.check_tf1_layer, _DEVICE_WORKS, only_with_layer=True),
     "fashion-mnist": Step(kernel_checks.check_fashion_mnist, _DEVICE_WORKS, only_with_full=True),
     "benchmark": Step(kernel_checks.check_benchmark, _DEVICE_WORKS, only_with_full=True),
 }
@@ -57,6 +59,8 @@ def verify_here(workload: Workload, machine: Machine, progress: Progress) -> Rep
 def run_checks(state: VerifyState, progress: Progress) -> Report:
     is_full = bool(state.workload.data)
     names = [name for name, step in CHECKS.items() if is_full or not step.only_with_full]
+    if not state.workload.prefix.has_tf1_layer:
+        names = [name for name in names if not CHECKS[name].only_with_layer]
     checks: dict[str, Check] = {}
     stopped = None
     for name in sorted(names, key=_turn):

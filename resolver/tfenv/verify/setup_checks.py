@@ -27,6 +27,8 @@ def check_import(state: VerifyState) -> Check:
         state.lacks_driver = True
         return Check("import", "skipped", "this build needs the NVIDIA driver to be imported")
     detail = f"TensorFlow {facts['version']} on Python {facts['python']}"
+    if api := facts.get("tf1_layer"):
+        detail += f", with the TensorFlow 1 layer for {api}"
     prefix = state.workload.prefix
     if prefix.record and not prefix.holds(Path(facts["folder"])):
         detail = f"{facts['folder']} hides the environment's own"
