@@ -20,7 +20,7 @@ LAYERS = [
     "machine prefix faults",
     "matrix",
     "sources",
-    "base probes",
+    "base probes tf1",
 ]
 LEVELS = {part: level for level, row in enumerate(LAYERS) for part in row.split()}
 
@@ -28,7 +28,7 @@ LEVELS = {part: level for level, row in enumerate(LAYERS) for part in row.split(
 def imports(path):
     """The modules of tfenv that a file imports."""
     for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-        if isinstance(node, ast.ImportFrom) and node.module.startswith("tfenv."):
+        if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("tfenv."):
             yield node.module.removeprefix("tfenv.")
 
 
@@ -39,7 +39,7 @@ def files_of(part):
 def test_every_part_has_its_row_here_and_in_the_manual():
     assert {path.parent.name for path in PACKAGE.glob("*/__init__.py")} == set(LEVELS)
     page = (Path(__file__).parents[1] / "docs/architecture.md").read_text()
-    rows = re.findall(r"(?m)^\| ((?:`[a-z]+`(?:, )?)+) \|", page)
+    rows = re.findall(r"(?m)^\| ((?:`[a-z1]+`(?:, )?)+) \|", page)
     assert [re.sub("[`,]", "", row) for row in rows] == LAYERS
 
 

@@ -4,11 +4,11 @@ import json
 import os
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
+from tests.real.command import tfenv
 from tests.support import standin
 from tests.support.needs import require
 from tfenv.prefix.prefix import Prefix
@@ -34,14 +34,6 @@ CHECKS = [
     "xla",
     "train",
 ]
-
-
-def tfenv(folder, *arguments, **variables):
-    command = [sys.executable, "-m", "tfenv", *arguments, "--json"]
-    finished = subprocess.run(
-        command, cwd=folder, env={**os.environ, **variables}, stdout=subprocess.PIPE
-    )
-    return finished.returncode, json.loads(finished.stdout)
 
 
 def statuses(report):

@@ -1,4 +1,4 @@
-"""python -m tools.benchmark [plan] [2.22] [2.10]: prints the rows of docs/benchmarks.md.
+"""python -m tools.benchmark [plan] [tf1] [2.22] [2.10]: prints the rows of docs/benchmarks.md.
 
 Run it with an installed tfenv, so that its bytecode is cached as a user's is.
 """
@@ -9,12 +9,13 @@ from tempfile import TemporaryDirectory
 
 from tools.benchmark.building import building_figures
 from tools.benchmark.planning import planning_figures
+from tools.benchmark.tf1 import tf1_figures
 from tools.install_engines import install_from_conda_forge
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["plan", "2.22", "2.10"])
+    parser.add_argument("parts", nargs="*", default=["plan", "tf1", "2.22", "2.10"])
     parser.add_argument("--peer", type=Path, help="the env-doctor program, to compare plan with")
     parser.add_argument("--engines", type=Path, help="a prefix that has conda and micromamba")
     parser.add_argument("--quick", action="store_true", help="leave out the official route")
@@ -22,14 +23,15 @@ def main() -> None:
     with TemporaryDirectory() as folder:
         engines = arguments.engines or Path(folder, "engines")
         for part in arguments.parts:
-            if part != "plan" and not engines.exists():
-                install_from_conda_forge(["conda", "micromamba"], engines)
             work = Path(folder, part)
-            figures = (
-                planning_figures(work, arguments.peer)
-                if part == "plan"
-                else building_figures(part, work, engines.resolve(), not arguments.quick)
-            )
+            if part == "plan":
+                figures = planning_figures(work, arguments.peer)
+            elif part == "tf1":
+                figures = tf1_figures(work)
+            else:
+                if not engines.exists():
+                    install_from_conda_forge(["conda", "micromamba"], engines)
+                figures = building_figures(part, work, engines.resolve(), not arguments.quick)
             for figure in figures:
                 print(figure, flush=True)
 

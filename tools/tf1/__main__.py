@@ -14,10 +14,9 @@ from pathlib import Path
 from tfenv import Options, create_environment
 from tfenv.matrix.load import shipped_matrix
 from tfenv.matrix.tf1 import load_tf1_layer
-from tools.tf1.compare import PROGRAMS, differences, results_of
+from tools.tf1.compare import RECORDED, RECORDED_PROGRAMS, differences, results_of
 from tools.tf1.names import write_names
 
-_TESTED = ["core", "contrib_layers", "contrib_rnn", "contrib_others", "both_keras"]
 # docs/tensorflow-1.md names these.
 _KNOWN = (
     "math.angle/",
@@ -50,11 +49,11 @@ def _names(folder: Path) -> None:
 
 
 def _record(folder: Path) -> None:
-    results = results_of(_built(folder, False), _TESTED)
+    results = results_of(_built(folder, False), RECORDED_PROGRAMS)
     if failed := [name for name, result in results.items() if "error" in result]:
         sys.exit(f"These fail on 1.15 itself: {failed}")
     lines = (f"{json.dumps(name)}: {json.dumps(result)}" for name, result in results.items())
-    (PROGRAMS.parent / "recorded.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
+    RECORDED.write_text("{\n" + ",\n".join(lines) + "\n}\n")
 
 
 def _compared(folder: Path, keras: object, programs: Sequence[str]) -> bool:
@@ -68,7 +67,7 @@ def _compared(folder: Path, keras: object, programs: Sequence[str]) -> bool:
 
 
 def _sweep(folder: Path) -> None:
-    passed = [_compared(folder, "2.2.4", [*_TESTED, "every_function"])]
+    passed = [_compared(folder, "2.2.4", [*RECORDED_PROGRAMS, "every_function"])]
     for keras in load_tf1_layer(shipped_matrix().folder).keras:
         passed.append(_compared(folder, keras.version, ["both_keras:standalone"]))
     sys.exit(not all(passed))

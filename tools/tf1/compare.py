@@ -1,6 +1,7 @@
 """Running the programs of tests/tf1 in an environment, and comparing two sets of results."""
 
 import json
+import shutil
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -9,6 +10,9 @@ from typing import Any
 from tools.sweep.trial import ROOT
 
 PROGRAMS = ROOT / "tests/tf1/programs"
+CASES = ROOT / "tests/tf1/cases"
+RECORDED = ROOT / "tests/tf1/recorded.json"
+RECORDED_PROGRAMS = ["core", "contrib_layers", "contrib_rnn", "contrib_others", "both_keras"]
 TOLERANCE = 1e-4
 
 
@@ -33,3 +37,11 @@ def differences(real: Any, layered: Any, place: str = "") -> Iterator[str]:
             yield f"{place}: {layered}, not {real}"
     elif real != layered:
         yield f"{place}: {str(layered)[:200]}, not {str(real)[:200]}"
+
+
+def case_differences(python: Path, name: str, scratch: Path) -> list[str]:
+    """Runs one whole program of tests/tf1/cases, in a copy, since some write files."""
+    folder = shutil.copytree(CASES / name, scratch / name)
+    output = subprocess.check_output([str(python), "run.py"], cwd=folder)
+    expected = json.loads((folder / "expected.json").read_text())
+    return list(differences(expected, json.loads(output.splitlines()[-1]), name))

@@ -7,7 +7,7 @@ from packaging.version import Version
 
 from tfenv.base.errors import Hint, NoSolution, TfenvError
 from tfenv.base.requirements import package_name, unpinned
-from tfenv.base.values import Platform
+from tfenv.base.values import Platform, line_of
 from tfenv.commands.context import Context
 from tfenv.importer.knowledge import load_knowledge
 from tfenv.request.options import Options
@@ -56,7 +56,10 @@ def _described(text: str, error: NoSolution, plan: Plan) -> str:
         text += ", at some risk"
     is_pinned = isinstance(error, Refusal) and error.target.spec.tensorflow is not None
     if isinstance(error, Refusal) and is_pinned and not plan.target.tf1:
-        text += _porting(error.miss.release.line, plan)
+        layered = error.target.tf1
+        text += _porting(
+            line_of(layered.layer.version) if layered else error.miss.release.line, plan
+        )
     return text
 
 
@@ -105,9 +108,8 @@ def _changes(refusal: Refusal, options: Options) -> Iterator[Alternatives]:
     rules = {remark.code for remark in miss.at("reject")}
     if target.tf1:
         real = replace(options, tf1_layer=False, cpu=True)
-        yield [
-            ("The real TensorFlow {} on the CPU", each) for each in (real, replace(real, tf="1.15"))
-        ]
+        pinned = replace(real, tf=str(line_of(target.tf1.layer.version)))
+        yield [("The real TensorFlow {} on the CPU", each) for each in (pinned, real)]
     elif miss.release.line.major == 1 and "cuda-too-old" in rules:
         layered = replace(options, tf1_layer=True)
         text = "The same code on TensorFlow {}, through the TensorFlow 1 layer"

@@ -57,6 +57,7 @@ class Tf1Layer(NamedTuple):
     caps: tuple[PackageLimit, ...]
     sources: tuple[SourceWheel, ...]
     megabytes: int
+    on_later_cards: str
     keras_requires: tuple[str, ...]
     keras: tuple[StandaloneKeras, ...]
 
@@ -95,6 +96,7 @@ def load_tf1_layer(folder: Path) -> Tf1Layer:
         caps=tuple(caps),
         sources=tuple(map(_read_wheel, table.tables("sources"))),
         megabytes=table.count("megabytes"),
+        on_later_cards=table.get("on_later_cards", str),
         keras_requires=keras.each("requires", str),
         keras=tuple(map(_read_keras, keras.tables("releases"))),
     )

@@ -20,7 +20,7 @@ from tfenv.solve.ranking import (
     nearest_miss,
     target_for,
 )
-from tfenv.solve.tf1_layer import with_layer_if_wanted
+from tfenv.solve.tf1_layer import layer_remarks, with_layer_if_wanted
 from tfenv.solve.toolchain import toolchain_remarks
 
 _WARNING_ORDER = ("ignored", "risk", "note")
@@ -142,7 +142,7 @@ def _plan(request: Request, choice: _Choice) -> Plan:
         if release.version > version and target.spec.allows_release(release.version):
             newer = evaluations.get(release.version) or evaluate(release, target)
             passed_over.append(newer._replace(remarks=(held,)) if newer.is_safe else newer)
-    about_layer = target.tf1.remarks if target.tf1 else ()
+    about_layer = layer_remarks(chosen, target)
     remarks = [*about_layer, *chosen.remarks, *moves, *notes_for(chosen, passed_over, target)]
     remarks += toolchain_remarks(chosen.candidate, target)
     return Plan(

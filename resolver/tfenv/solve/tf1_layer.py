@@ -13,7 +13,7 @@ from tfenv.matrix.model import Release
 from tfenv.matrix.tf1 import StandaloneKeras, Tf1Layer, load_tf1_layer
 from tfenv.request.spec import ADDED, Spec
 from tfenv.solve.least_move import least_move
-from tfenv.solve.model import LayerChoice, Remark, Target
+from tfenv.solve.model import Evaluation, LayerChoice, Remark, Target
 from tfenv.solve.ranking import choose
 
 _WHAT_DIFFERS = (
@@ -35,6 +35,14 @@ def with_layer_if_wanted(target: Target) -> Target:
     layered = _layered(target, is_asked=False)
     # A project that only leans to 1.x is better served by a real 2.x than by a refusal.
     return layered if _has_solution(layered) or not _has_solution(target) else target
+
+
+def layer_remarks(chosen: Evaluation, target: Target) -> list[Remark]:
+    if not target.tf1:
+        return []
+    is_card_too_new = any(remark.code == "cudnn-supports-gpu" for remark in chosen.remarks)
+    limit = Remark("tf1-layer-cudnn", "risk", target.tf1.layer.on_later_cards)
+    return [*target.tf1.remarks, *([limit] if is_card_too_new else [])]
 
 
 def _needs_tensorflow_1(target: Target) -> bool:
@@ -67,7 +75,8 @@ def _layered(target: Target, is_asked: bool) -> Target:
         if need.name in layer.base_packages
         and (keras if need.name == "keras" else need.origin != ADDED)
     ]
-    moves_python = bool(spec.least_move) and not any(map(spec.allows_python, layer.pythons))
+    is_projects_python = bool(spec.least_move and spec.cited("python"))
+    moves_python = is_projects_python and not any(map(spec.allows_python, layer.pythons))
     on_base = replace(
         _without(spec, settled),
         tensorflow=str(layer.base),

@@ -77,7 +77,8 @@ CASES = {}
 for prefix, each in (("tf.keras", tf.keras), ("standalone", keras)):
     for title, about in MODELS.items():
         CASES[f"{prefix}, {title}"] = lambda api=each, about=about: fitted(api, *about)
-    for title in ("adam", "rmsprop", "adagrad", "adadelta", "nadam"):
+    # Standalone Keras counts Adam's steps while it reads the count, so its runs differ on 1.15 too.
+    for title in ("rmsprop", "adagrad", "adadelta", *(["adam", "nadam"] * (each is tf.keras))):
         CASES[f"{prefix}, {title}"] = lambda api=each, title=title: fitted(
             api, (2,), lambda k: [], title, "categorical_crossentropy"
         )
