@@ -21,22 +21,6 @@ from tools.tf1.compare import (
 )
 
 pytestmark = [pytest.mark.real, pytest.mark.xdist_group("tf1-layer")]
-LOUD = """
-import tensorflow as tf
-for code in [
-    "tf.contrib.ffmpeg",
-    "import tensorflow.contrib.ffmpeg",
-    "from tensorflow.contrib import ffmpeg",
-    "from tensorflow.keras.experimental import PeepholeLSTMCell",
-    "tf.estimator.BoostedTreesClassifier",
-    "tf.contrib.image.connected_components(tf.ones([2, 2]))",
-    "tf.no_such_name",
-]:
-    try:
-        exec(code)
-    except Exception as error:
-        print("layer lacks" in str(error) and "--no-tf1-layer" in str(error))
-"""
 
 
 @pytest.fixture(scope="module")
@@ -75,7 +59,11 @@ def test_whole_programs(python, name, tmp_path):
 
 
 def test_a_lacking_name_says_so_and_a_wrong_one_does_not(python):
-    assert printed(python, LOUD) == ["True"] * 6 + ["False"]
+    script = CASES.with_name("programs") / "lacking_names.py"
+    assert (
+        subprocess.check_output([python, script], text=True).split()
+        == ["tensorflow.no_such_name"] * 2
+    )
 
 
 def test_the_user_can_have_tf32_and_the_base_build(python):

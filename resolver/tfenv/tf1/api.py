@@ -74,8 +74,8 @@ def _export(v1: Any, tf: Any) -> None:
 
 def _explain_gaps(tf: Any) -> None:
     """For the modules that are loaded. The finder sees to those that come later."""
-    for path in lacking.BY_HOLDER:
-        module = sys.modules.get(path) or _loaded_attribute(tf, path)
+    for name, path in lacking.HOLDERS.items():
+        module = sys.modules.get(name) or _loaded_attribute(tf, path)
         if module:
             lacking.explain_gaps(module, path)
 

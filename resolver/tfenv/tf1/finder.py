@@ -28,8 +28,8 @@ def find_spec(name: str, path: Optional[List[str]]) -> Optional[ModuleSpec]:
         return alias_spec(name, partial(import_module, name.replace(package, "tensorflow", 1)))
     if package in ("tensorflow", "tensorflow_estimator"):
         if not keras_paths.is_taken_over:  # While the build starts, it needs its own files.
-            return _from_file(name, _in_build(name, path))
-        return _made_here(name) or _from_file(name, _taken(name) or _in_build(name, path))
+            return _mended(name, _in_build(name, path))
+        return _made_here(name) or _mended(name, _taken(name) or _in_build(name, path))
     return _standalone(name) if name == package else None
 
 
@@ -55,7 +55,7 @@ def _made_here(name: str) -> Optional[ModuleSpec]:
     if public in LACKING:
         return lacking.failing_spec(name, ImportError(lacking.message(public)))
     if name in private.MOVED:
-        return alias_spec(name, partial(import_module, private.MOVED[name]))
+        return _mended(name, alias_spec(name, partial(import_module, private.MOVED[name])))
     return contrib.own_spec(name)
 
 
@@ -85,9 +85,9 @@ def _public_module(name: str) -> Optional[ModuleType]:
     return found if isinstance(found, ModuleType) else None
 
 
-def _from_file(name: str, spec: Optional[ModuleSpec]) -> Optional[ModuleSpec]:
+def _mended(name: str, spec: Optional[ModuleSpec]) -> Optional[ModuleSpec]:
     importer = base_keras.import_for_base if name.startswith(_WRITTEN_FOR_2) else None
-    if spec and (importer or name in _MENDS or name in lacking.BY_HOLDER):
+    if spec and (importer or name in _MENDS or name in lacking.HOLDERS):
         return changed(spec, importer, partial(_mend, name))
     return spec
 
@@ -95,5 +95,5 @@ def _from_file(name: str, spec: Optional[ModuleSpec]) -> Optional[ModuleSpec]:
 def _mend(name: str, module: Any) -> None:
     if name in _MENDS:
         _MENDS[name](module)
-    if name in lacking.BY_HOLDER:
-        lacking.explain_gaps(module, name)
+    if name in lacking.HOLDERS:
+        lacking.explain_gaps(module, lacking.HOLDERS[name])

@@ -10,6 +10,12 @@ _WAYS_OUT = (
     "Either run the real TensorFlow 1 on the CPU, with "
     "`tfenv create --no-tf1-layer --tf 1.15 --cpu`, or replace this part of the code."
 )
+# These attributes import another module on first use.
+_LAZY = {
+    "tensorflow.estimator": "tensorflow_estimator.python.estimator.api._v1.estimator",
+    "tensorflow.compat.v2.estimator": "tensorflow_estimator.python.estimator.api._v2.estimator",
+    "tensorflow.compat.v2.keras": "tensorflow._keras.api._v2.keras",
+}
 # A module of the public API has another name inside the build.
 _public_paths: Dict[str, str] = {}
 
@@ -22,7 +28,16 @@ def _by_holder() -> Dict[str, Set[str]]:
     return names
 
 
+def _loaded_as(path: str) -> str:
+    for public, real in _LAZY.items():
+        if f"{path}.".startswith(f"{public}."):
+            return real + path[len(public) :]
+    return path
+
+
 BY_HOLDER = _by_holder()
+# By the name that a module is imported under, its path in BY_HOLDER.
+HOLDERS = {_loaded_as(path): path for path in BY_HOLDER}
 
 
 def message(name: str) -> str:

@@ -13,9 +13,12 @@ Mend = Callable[[Any], None]
 class _AliasLoader(Loader):
     def __init__(self, get: Callable[[], ModuleType]) -> None:
         self._get = get
+        self.mend: Optional[Mend] = None
 
     def exec_module(self, module: ModuleType) -> None:
-        sys.modules[module.__name__] = self._get()
+        sys.modules[module.__name__] = target = self._get()
+        if self.mend:
+            self.mend(target)
 
 
 class _FunctionLoader(Loader):
@@ -63,7 +66,7 @@ def changed(
     if isinstance(spec.loader, SourceFileLoader):
         spec.loader = _ChangedLoader(spec.name, spec.loader.path)
         spec.loader.importer = importer
-    if isinstance(spec.loader, (_ChangedLoader, _FunctionLoader)):
+    if isinstance(spec.loader, (_AliasLoader, _ChangedLoader, _FunctionLoader)):
         spec.loader.mend = mend
     return spec
 
