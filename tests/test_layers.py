@@ -18,6 +18,7 @@ LAYERS = [
     "request",
     "importer engines",
     "machine prefix faults",
+    "models",
     "matrix",
     "sources",
     "base probes tf1",

@@ -2,8 +2,9 @@
 
 import re
 import textwrap
+from collections.abc import Sequence
 
-from tfenv.faults.catalogue import Fault, load_catalogue
+from tfenv.faults.catalogue import PROGRAM, Fault, Sign, Symptom, load_catalogue
 from tfenv.matrix.load import shipped_matrix
 
 _HEAD = """\
@@ -23,15 +24,35 @@ _SLOTS = {"{library}": "libcudart.so.11.0", "{version}": "…", "{count}": "1", 
 
 
 def troubleshooting_page() -> str:
-    faults = load_catalogue(shipped_matrix().folder).faults.values()
+    catalogue = load_catalogue(shipped_matrix().folder)
+    faults = [fault for fault in catalogue.faults.values() if fault.code != PROGRAM]
     problems = [_section(fault) for fault in faults if fault.severity != "harmless"]
     harmless = [_section(f) for f in faults if f.severity == "harmless" and f.signs]
-    return "\n".join([_HEAD, "## Faults\n", *problems, "## Harmless messages\n", *harmless])
+    symptoms = [_symptom(symptom) for symptom in catalogue.symptoms]
+    parts = {
+        "Faults": problems,
+        "Errors with several causes": symptoms,
+        "Harmless messages": harmless,
+    }
+    return "\n".join(
+        [_HEAD, *(f"## {title}\n\n" + "\n".join(part) for title, part in parts.items())]
+    )
 
 
 def _section(fault: Fault) -> str:
-    texts = [re.sub(r"\{\w+\}", lambda slot: _SLOTS[slot[0]], sign.text) for sign in fault.signs]
-    command = f" Run `{fault.command.replace(' {tf}', '')}`." if fault.command else ""
-    prose = f"{fault.message} {fault.remedy or ''}{command}"
-    lines = [f"### {fault.code}", "", *textwrap.wrap(prose, 100, break_on_hyphens=False), ""]
-    return "\n".join([*lines, *(["```text", *dict.fromkeys(texts), "```", ""] if texts else [])])
+    lines = [f"### {fault.code}", ""]
+    for case in (fault, *fault.cases):
+        command = f" Run `{case.command.replace(' {tf}', '')}`." if case.command else ""
+        prose = f"{case.message} {case.remedy or ''}{command}"
+        lines += [*textwrap.wrap(prose, 100, break_on_hyphens=False), "", *_texts(case.signs)]
+    return "\n".join(lines)
+
+
+def _symptom(symptom: Symptom) -> str:
+    causes = [f"- [{code}](#{code}): {test}" for code, test in symptom.causes.items()]
+    return "\n".join([*_texts(symptom.signs), *causes, ""])
+
+
+def _texts(signs: Sequence[Sign]) -> list[str]:
+    texts = [re.sub(r"\{\w+\}", lambda slot: _SLOTS[slot[0]], sign.text) for sign in signs]
+    return ["```text", *dict.fromkeys(texts), "```", ""] if texts else []

@@ -130,10 +130,8 @@ def test_the_root_cause_comes_first(matrix, code, log):
     [
         f"{NOISE}\n{GPU}\nTraceback (most recent call last):\nValueError: Shapes (None, 1) and (None, 10) are incompatible",
         "AttributeError: module 'tensorflow' has no attribute 'constnat'",
-        "AttributeError: 'str' object has no attribute 'decode'",
-        "KeyError                                  Traceback (most recent call last)",
-        f"Could not find cuda drivers on your machine, GPU will not be used.\n{GPU}\nFileNotFoundError: data.csv",
-        "Allocator (GPU_0_bfc) ran out of memory trying to allocate 2GiB. The caller indicates that this is not a failure\nIndexError: 3",
+        f"Could not find cuda drivers on your machine, GPU will not be used.\n{GPU}\nFileNotFoundError: [Errno 2] No such file: data.csv",
+        'Allocator (GPU_0_bfc) ran out of memory trying to allocate 2GiB. The caller indicates that this is not a failure\n  File "a.py", line 2, in f\nIndexError: 3',
     ],
 )
 def test_a_fault_in_the_program_raises_no_alarm(matrix, log):
@@ -287,5 +285,6 @@ def test_the_command(tfenv, project):
     )
     assert "secret" not in said and max(map(len, said.splitlines())) < 80
     (project / "empty").touch()
-    assert tfenv("explain", "empty", "--json").json == {"ok": True, "findings": []}
+    answer = tfenv("explain", "empty", "--json").json
+    assert (answer["ok"], answer["findings"], answer["verdict"]) == (True, [], "unrecognised")
     assert tfenv("explain", "absent").status == 2

@@ -1,4 +1,4 @@
-"""python -m tools.benchmark [plan] [tf1] [2.22] [2.10]: prints the rows of docs/benchmarks.md.
+"""python -m tools.benchmark [plan] [logs] [tf1] [2.22] [2.10]: prints docs/benchmarks.md's rows.
 
 Run it with an installed tfenv, so that its bytecode is cached as a user's is.
 """
@@ -8,6 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tools.benchmark.building import building_figures
+from tools.benchmark.logs import log_figures
 from tools.benchmark.planning import planning_figures
 from tools.benchmark.tf1 import tf1_figures
 from tools.install_engines import install_from_conda_forge
@@ -15,7 +16,7 @@ from tools.install_engines import install_from_conda_forge
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["plan", "tf1", "2.22", "2.10"])
+    parser.add_argument("parts", nargs="*", default=["plan", "logs", "tf1", "2.22", "2.10"])
     parser.add_argument("--peer", type=Path, help="the env-doctor program, to compare plan with")
     parser.add_argument("--engines", type=Path, help="a prefix that has conda and micromamba")
     parser.add_argument("--quick", action="store_true", help="leave out the official route")
@@ -26,6 +27,8 @@ def main() -> None:
             work = Path(folder, part)
             if part == "plan":
                 figures = planning_figures(work, arguments.peer)
+            elif part == "logs":
+                figures = log_figures(work)
             elif part == "tf1":
                 figures = tf1_figures(work)
             else:

@@ -14,7 +14,7 @@ import httpx
 from tfenv.base.progress import SILENT
 from tfenv.base.requirements import package_name
 from tfenv.commands.context import Context
-from tfenv.importer.code_knowledge import load_code_knowledge
+from tfenv.matrix.code_knowledge import load_code_knowledge
 from tfenv.sources.index import IndexFile, list_files, open_wheel
 from tfenv.sources.network import Web
 

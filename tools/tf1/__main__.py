@@ -10,11 +10,19 @@ import sys
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from tfenv import Options, create_environment
 from tfenv.matrix.load import shipped_matrix
 from tfenv.matrix.tf1 import load_tf1_layer
-from tools.tf1.compare import RECORDED, RECORDED_PROGRAMS, differences, results_of
+from tools.tf1.compare import (
+    CASES,
+    RECORDED,
+    RECORDED_PROGRAMS,
+    case_differences,
+    differences,
+    results_of,
+)
 from tools.tf1.names import write_names
 
 # docs/tensorflow-1.md names these.
@@ -68,6 +76,11 @@ def _compared(folder: Path, keras: object, programs: Sequence[str]) -> bool:
 
 def _sweep(folder: Path) -> None:
     passed = [_compared(folder, "2.2.4", [*RECORDED_PROGRAMS, "every_function"])]
+    with TemporaryDirectory() as scratch:
+        python, names = _built(folder, True), sorted(path.name for path in CASES.iterdir())
+        found = [text for name in names for text in case_differences(python, name, Path(scratch))]
+    print(f"{len(names)} whole programs, {len(found)} differences", *found, sep="\n  ", flush=True)
+    passed.append(not found)
     for keras in load_tf1_layer(shipped_matrix().folder).keras:
         passed.append(_compared(folder, keras.version, ["both_keras:standalone"]))
     sys.exit(not all(passed))

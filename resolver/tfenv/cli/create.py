@@ -1,5 +1,6 @@
 """The flags and the text of tfenv create."""
 
+import sys
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -11,6 +12,7 @@ from tfenv.cli.lock import file_lines, headline
 from tfenv.cli.output import command_field, field, show, styled, wrap
 from tfenv.cli.progress import shown_progress
 from tfenv.cli.project_text import project_check_lines
+from tfenv.cli.trial_text import trial_lines
 from tfenv.cli.verify import REQUIRE_GPU, TIMEOUT, report_lines
 from tfenv.commands.create import Created, create_environment
 from tfenv.commands.hand_changes import MOST_FILES_NAMED, adopt_command, restore_command
@@ -32,6 +34,9 @@ def main(
     locked: bool = _building("--locked", "Fail if tfenv.toml and the lock disagree."),
     any_machine: bool = _building("--any-machine", "Install a lock that is for other machines."),
     rebuild: bool = _building("--rebuild", "Build again, even if it is current."),
+    try_command: str | None = flag(
+        "--try COMMAND", "Run this in the build, and cure what a version can.", None, "Verifying"
+    ),
     verify: bool = flag("--verify/--no-verify", "Run the workload afterwards.", True, "Verifying"),
     require_gpu: bool = REQUIRE_GPU,
     timeout: float = TIMEOUT,
@@ -43,6 +48,7 @@ def main(
 
     tfenv create my-env --tf 2.10 --with pandas
     tfenv create --from .
+    tfenv create --from . --try "python demo.py"
     """
     with shown_progress() as progress:
         created = create_environment(
@@ -59,6 +65,8 @@ def main(
             overwrite=overwrite,
             timeout=timeout,
             progress=progress,
+            try_command=try_command,
+            try_output=sys.stderr.buffer if try_command else None,
         )
     show(created.to_json(), _created_lines(created), as_json)
     return 0 if created.ok else 1
@@ -81,6 +89,9 @@ def _created_lines(created: Created) -> Iterator[str]:
     state = "Changed by hand since it was built:" if created.changes else state
     check = created.project_check
     but = ", but it lacks names that the project uses" if check and check.in_main_code else ""
+    but = (
+        ", but your command fails in it" if created.trial and not created.trial.kept.passed else but
+    )
     yield styled(f"{state} {headline(locked, created.section)}{but}", "bold")
     if not report:
         yield from field("Verdict", f"not verified; run `tfenv verify {name}`")
@@ -103,6 +114,7 @@ def _created_lines(created: Created) -> Iterator[str]:
     for label, line in activations(prefix, host_platform()).items():
         yield command_field(label, line)
     yield command_field("Run", f"tfenv run -n {name} -- python your_script.py")
+    yield from trial_lines(created.trial) if created.trial else ()
 
 
 def _hand_change_lines(created: Created) -> Iterator[str]:

@@ -8,54 +8,78 @@ from tfenv.cli.flags import AS_JSON, argument, command
 from tfenv.cli.output import command_field, field, show, styled
 from tfenv.commands.explain import explain_log
 from tfenv.faults.catalogue import Finding
+from tfenv.faults.explain import Explanation
 
 
 @command()
 def main(
-    file: str = argument("[FILE]", "A log. By default, standard input.", STANDARD_INPUT),
+    file: str = argument(
+        "[FILE]", "A log or a saved model. By default, standard input.", STANDARD_INPUT
+    ),
+    target: str | None = argument("[TARGET]", "Where it ran: a name, a prefix or a Python.", None),
     as_json: bool = AS_JSON,
 ) -> None:
     """Find the cause in an error message or a log.
 
     tfenv explain train.log
+    tfenv explain train.log my-env
+    tfenv explain model.h5
     """
     if file == STANDARD_INPUT and sys.stdin.isatty():
         end = "Ctrl-Z and Enter" if sys.platform == "win32" else "Ctrl-D"
         print(f"Paste the log, then press {end} on a line of its own.", file=sys.stderr)
-    explanation = explain_log(file)
-    show(explanation.to_json(), _explanation_lines(explanation.findings), as_json)
+    explanation = explain_log(file, target)
+    show(explanation.to_json(), explanation_lines(explanation), as_json)
 
 
-def _explanation_lines(findings: Sequence[Finding]) -> Iterator[str]:
-    if not any(finding.is_problem or finding.code == "user-code" for finding in findings):
-        yield "tfenv found nothing wrong with the environment in this log."
-        yield "" if findings else "`tfenv doctor` examines the environment itself."
+def explanation_lines(explanation: Explanation) -> Iterator[str]:
+    findings, error = explanation.findings, explanation.error
+    if explanation.verdict == "unrecognised" and not explanation.model:
+        what = "this error. The cause may be" if error else "anything here. A fault may still be"
+        yield from field(
+            "Not known", f"tfenv does not recognise {what} in the environment or in the program."
+        )
+        yield from _evidence(error.line, error.number) if error else ()
+        yield command_field("Next", explanation.next_step)
+        yield from [""] * bool(findings)
+    elif explanation.verdict == "harmless" and not explanation.model:
+        yield from ("This log shows no error, and the messages that tfenv knows are harmless.", "")
     yield from finding_lines(findings)
+    if explanation.verdict == "environment" and explanation.is_open:
+        yield from ("", command_field("To be sure", explanation.next_step))
 
 
 def finding_lines(findings: Sequence[Finding]) -> Iterator[str]:
-    problems = [f for f in findings if f.is_problem or f.code == "user-code"]
-    for index, finding in enumerate(problems):
-        label, tag = "Result", ""
-        if finding.is_problem:
-            label, tag = "Cause", f" [{finding.code}, {finding.severity}]"
-        label = "Also" if index else label
+    results = [f for f in findings if f.is_cause or f.code == "saved-model"]
+    for index, finding in enumerate(results):
+        label = _label(finding, is_first=not index)
+        tag = f" [{finding.code}, {finding.severity}]" if finding.is_problem else ""
         first, *rest = field(label, finding.message + tag)
         yield from (first.replace(label, styled(label, "red" if tag else "bold"), 1), *rest)
-        yield from _evidence(finding)
+        if not (index and finding.line == results[index - 1].line):
+            yield from _evidence(finding.line, finding.number)
+        yield from field("  if", finding.test) if finding.test else ()
         if finding.advice:
             yield from field("Remedy", finding.advice)
         if finding.command:
             yield command_field("Run", finding.command)
         if finding is not findings[-1]:
             yield ""
-    for finding in (finding for finding in findings if finding not in problems):
+    for finding in (finding for finding in findings if finding not in results):
         yield from field("Works" if finding.is_good_news else "Harmless", finding.message)
-        yield from _evidence(finding, 120)
+        yield from _evidence(finding.line, finding.number, 120)
 
 
-def _evidence(finding: Finding, longest: int = 400) -> list[str]:
-    if not finding.line:
+def _label(finding: Finding, is_first: bool) -> str:
+    if not finding.is_problem:
+        return "Program" if finding.code == "user-code" else "Model"
+    if finding.is_certain:
+        return "Cause" if is_first else "Also"
+    return "Likely cause" if is_first else "Or"
+
+
+def _evidence(line: str | None, number: int | None, longest: int = 400) -> list[str]:
+    if not line:
         return []
-    line = finding.line if len(finding.line) <= longest else f"{finding.line[:longest]}..."
-    return field("  shown by", f"line {finding.number}: {line}" if finding.number else line)
+    line = line if len(line) <= longest else f"{line[:longest]}..."
+    return field("  shown by", f"line {number}: {line}" if number else line)

@@ -16,12 +16,18 @@ from tfenv.commands.run import prepare_launch
 def main(
     words: list[str] = argument("-- COMMAND...", "The program, and its arguments.", ...),
     name: str | None = flag("--name -n NAME", "The environment.", None),
+    explain: bool = flag("--explain", "If the command fails, end with the cause."),
     as_json: bool = AS_JSON,
 ) -> int:
     """Run a command in the environment, and exit with its status.
 
     tfenv run -n my-env -- python train.py
+    tfenv run --explain -- python train.py
     """
+    if explain:
+        from tfenv.cli.run_explained import run_explained
+
+        return run_explained(name, words, as_json)
     launch, env = prepare_launch(Context(), name, words)
     log_command(launch)
     if as_json:

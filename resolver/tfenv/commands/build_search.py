@@ -35,12 +35,12 @@ class BuildSearch:
         uv: Uv,
     ) -> None:
         self._context, self._installer_for = context, installer_for
-        self._lock_again, self._uv = lock_again, uv
+        self.lock_again, self._uv = lock_again, uv
 
     @contextmanager
     def best_build(self, first: Locked, rebuild: bool, checks: bool) -> Iterator[Build]:
         """The environment in use stays as it is, unless the caller switches to this one."""
-        with self._built(first, rebuild, checks) as best:
+        with self.built(first, rebuild, checks) as best:
             if not (request := self._amended(best) if best.installer.has_built else None):
                 yield best
                 return
@@ -49,16 +49,16 @@ class BuildSearch:
                 break
             best, request = better
         self._context.request = best.locked.request
-        with self._built(best.locked, rebuild=False, checks=False) as again:
+        with self.built(best.locked, rebuild=False, checks=False) as again:
             again.installer.has_built |= best.installer.has_built
             yield again._replace(check=best.check)
 
     def _tried(self, request: Request, best: Build) -> tuple[Build, Request | None] | None:
         """Its build and what to try next, if it lacks less, or as much and something else."""
-        assert self._lock_again is not None and best.check is not None
+        assert self.lock_again is not None and best.check is not None
         self._context.request = request
         try:
-            with self._built(self._lock_again(), rebuild=False, checks=True) as build:
+            with self.built(self.lock_again(), rebuild=False, checks=True) as build:
                 assert build.check is not None
                 before, after = best.check.in_main_code, build.check.in_main_code
                 if len(after) < len(before) or (len(after) == len(before) and after != before):
@@ -70,7 +70,7 @@ class BuildSearch:
         return None
 
     @contextmanager
-    def _built(self, locked: Locked, rebuild: bool, checks: bool) -> Iterator[Build]:
+    def built(self, locked: Locked, rebuild: bool, checks: bool) -> Iterator[Build]:
         with self._installer_for(locked) as installer:
             prefix, report, check = installer.provide(rebuild), locked.request.import_report, None
             if checks and report and (lookups := report.lookups()):
@@ -90,7 +90,7 @@ class BuildSearch:
     def _amended(self, build: Build) -> Request | None:
         locked, installer, prefix, check = build
         report = locked.request.import_report
-        if not (self._lock_again and report and check and check.in_main_code) or installer.changes:
+        if not (self.lock_again and report and check and check.in_main_code) or installer.changes:
             return None
         about = self._checker(locked, prefix), self._uv, self._context.progress
         return CandidateFinder(locked, prefix, *about).amended(check.in_main_code, report.lookups())

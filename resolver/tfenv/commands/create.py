@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from tfenv.base.errors import BadInput, Hint, NoSolution
 from tfenv.base.progress import SILENT, Progress
@@ -16,6 +16,8 @@ from tfenv.commands.context import Context
 from tfenv.commands.edits import EditGuard, keeping_edits
 from tfenv.commands.hand_changes import changed_by_hand
 from tfenv.commands.lock import lock_if_needed, require_a_machine, require_current
+from tfenv.commands.trial import Trial
+from tfenv.commands.trial_search import TrialSearch
 from tfenv.commands.verify import check_timeout, verify_prefix
 from tfenv.engines.choice import Engines
 from tfenv.install.build import Builder
@@ -42,6 +44,7 @@ class Created:
 
     ``changes`` were made by hand, and are still there. ``left_behind`` are in the replaced build.
     ``project_check`` tells whether the build has the names that the code under --from uses.
+    ``trial`` tells how the command of --try ran.
     """
 
     locked: Locked
@@ -54,6 +57,7 @@ class Created:
     changes: LocalChanges | None = None
     left_behind: LocalChanges | None = None
     project_check: ProjectCheck | None = None
+    trial: Trial | None = None
 
     @property
     def section(self) -> Section:
@@ -61,6 +65,8 @@ class Created:
 
     @property
     def ok(self) -> bool:
+        if self.trial and not self.trial.kept.passed:
+            return False
         return (self.report is None or self.report.ok) and not (self.kernel and self.kernel.fault)
 
     def to_json(self) -> dict[str, Any]:
@@ -78,6 +84,7 @@ class Created:
             "changed_by_hand": self.changes.to_json() if self.changes else None,
             "left_behind": self.left_behind.to_json() if self.left_behind else None,
             "project_check": self.project_check.to_json() if self.project_check else None,
+            "try": self.trial.to_json() if self.trial else None,
         }
 
 
@@ -97,9 +104,16 @@ def create_environment(
     overwrite: bool = False,
     timeout: float = VERIFY_TIMEOUT,
     progress: Progress = SILENT,
+    try_command: str | None = None,
+    try_output: IO[bytes] | None = None,
 ) -> Created:
-    """Lock if needed, install and verify. If anything fails, what was there before remains."""
+    """Lock if needed, install and verify. If anything fails, what was there before remains.
+
+    ``try_command`` is a line for the shell, as for --try, and ``try_output`` gets what it prints.
+    """
     check_timeout(timeout)
+    if try_command is not None and not try_command.strip():
+        raise BadInput("bad-flag", '--try needs a command, as in --try "python demo.py".')
     if require_gpu and not verify:
         raise BadInput("bad-flag", "--require-gpu needs the check that --no-verify leaves out.")
     if prefix is not None and conda_name is not None:
@@ -127,7 +141,8 @@ def create_environment(
             search = BuildSearch(
                 context, installer_for, lock_again if may_resolve else None, engines.uv
             )
-            with search.best_build(current, rebuild, checks=verify) as found:
+            trials = TrialSearch(context, search, try_command, try_output)
+            with trials.best_build(current, rebuild, checks=verify) as (found, trial):
                 current, installer, build, project_check = found
                 if locked and installer.changes:
                     raise changed_by_hand(installer.changes, context.request)
@@ -150,6 +165,7 @@ def create_environment(
             changes=installer.changes,
             left_behind=installer.left_behind,
             project_check=project_check,
+            trial=trial,
         )
 
     with _using_bundle(context, bundle) as opened:

@@ -28,7 +28,7 @@ def diagnose_environment(
     progress: Progress = SILENT,
 ) -> Diagnosis:
     """Examine an environment: a name, a prefix or a Python executable. Nothing is changed."""
-    subject = _subject(target, Context(root=root))
+    subject = subject_for(target, Context(root=root))
     found = [*examine(subject, with_import, progress), *check_code(subject, Path(root).resolve())]
     return Diagnosis(subject=subject, findings=advise(found, subject, target))
 
@@ -41,7 +41,7 @@ def repair_environment(
     from tfenv.doctor.repair_plan import plan_repair
 
     undo_interrupted_repair(_prefix(target, context), context.progress)
-    subject, progress = _subject(target, context), context.progress
+    subject, progress = subject_for(target, context), context.progress
     found = examine(subject, False, progress)
     if not any(each.finding.is_problem and can_repair(subject, each.repair) for each in found):
         findings = advise(examine(subject, True, progress), subject, target)
@@ -57,7 +57,7 @@ def repair_environment(
         if not plan.steps or not consent(plan.steps):
             return Diagnosis(subject=subject, findings=before, steps=plan.steps)
         apply_repair(plan, subject, engines, progress)
-    subject = _subject(target, context)
+    subject = subject_for(target, context)
     after = advise(examine(subject, False, progress), subject, target)
     left = {finding.message for finding in after}
     on_cpu = subject.is_cuda_build and is_meant_for_cpu(subject)
@@ -77,7 +77,7 @@ def undo_repair(context: Context, target: str | None) -> list[str]:
     return undo_last_repair(_prefix(target, context))
 
 
-def _subject(target: str | Path | None, context: Context) -> Subject:
+def subject_for(target: str | Path | None, context: Context) -> Subject:
     prefix = _prefix(target, context)
     machine = context.machines.local.ignoring(prefix.ignored_gpus)
     return Subject(prefix.python, os.environ, machine, context.matrix)

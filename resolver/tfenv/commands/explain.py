@@ -1,31 +1,47 @@
 """tfenv explain."""
 
 import sys
+from contextlib import nullcontext
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, TYPE_CHECKING
 
 from tfenv.base.errors import BadInput
 from tfenv.base.textfiles import STANDARD_INPUT
-from tfenv.faults.catalogue import Finding
-from tfenv.faults.explain import explain_stream
+from tfenv.faults.explain import Explanation, explain
+from tfenv.faults.model_causes import explain_model
 from tfenv.matrix.load import shipped_matrix
+from tfenv.models.files import is_model
+
+if TYPE_CHECKING:
+    from tfenv.doctor.log_join import LogJoiner
 
 
-class Explanation(NamedTuple):
-    findings: list[Finding]
+def explain_log(
+    path: Path | str, target: str | Path | None = None, root: Path | str = "."
+) -> Explanation:
+    """Find the causes in a log of any size, or the versions that wrote a saved model.
 
-    def to_json(self) -> dict[str, Any]:
-        return {"ok": True, "findings": [finding.to_json() for finding in self.findings]}
-
-
-def explain_log(path: Path | str) -> Explanation:
-    """Find the causes in a log of any size. ``-`` is standard input."""
-    if path == STANDARD_INPUT:
-        return Explanation(explain_stream(sys.stdin.buffer, shipped_matrix()))
+    ``-`` is standard input. ``target`` is the environment: a name, a prefix or a Python.
+    """
+    joiner = _joiner(target, root) if target else None
+    if path != STANDARD_INPUT and is_model(Path(path)):
+        return explain_model(Path(path), shipped_matrix(), joiner.facts if joiner else None)
     try:
-        with open(path, "rb") as file:
-            return Explanation(explain_stream(file, shipped_matrix()))
+        with nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else open(path, "rb") as file:
+            return _explained(file, joiner)
     except OSError as error:
         hint = "Give a file, or paste the log after `tfenv explain`."
         message = f"Cannot read {path}: {error.strerror}."
         raise BadInput("unreadable-file", message, [hint]) from None
+
+
+def _explained(log: IO[bytes], joiner: "LogJoiner | None") -> Explanation:
+    return joiner.explain(log) if joiner else explain(log, shipped_matrix())
+
+
+def _joiner(target: str | Path, root: Path | str) -> "LogJoiner":
+    from tfenv.commands.context import Context
+    from tfenv.commands.doctor import subject_for
+    from tfenv.doctor.log_join import LogJoiner
+
+    return LogJoiner(subject_for(target, Context(root=root)), target)

@@ -15,10 +15,10 @@ from tfenv.base.progress import Progress
 from tfenv.base.requirements import Dependency, name_of_info_folder, package_name
 from tfenv.base.values import line_of
 from tfenv.engines.uv import Uv
-from tfenv.importer.code_knowledge import load_code_knowledge
 from tfenv.importer.library_fit import short
 from tfenv.importer.model import Lookup
 from tfenv.lock.locked import Locked
+from tfenv.matrix.code_knowledge import load_code_knowledge
 from tfenv.matrix.names import covered_modules, name_table
 from tfenv.prefix.prefix import Prefix
 from tfenv.request.spec import ADDED, CHECKED, Request

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from tfenv.base.errors import BadInput
 from tfenv.commands.context import Context
 from tfenv.install.lookup import built_prefix
-from tfenv.prefix.prefix import require_usable_path
+from tfenv.prefix.prefix import Prefix, require_usable_path
 from tfenv.probes.job import hold
 
 
@@ -19,6 +19,12 @@ def prepare_launch(
     prefix = built_prefix(context.project, name)
     require_usable_path(prefix.path)
     hold(str(prefix), across_exec=True)
+    return launch_in(prefix, context, command)
+
+
+def launch_in(
+    prefix: Prefix, context: Context, command: Sequence[str]
+) -> tuple[list[str], dict[str, str]]:
     env = prefix.activated()
     if prefix.ignored_gpus:
         env |= context.machines.local.ignoring(prefix.ignored_gpus).hiding_variables(env)

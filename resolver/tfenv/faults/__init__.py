@@ -1,1 +1,1 @@
-"""Known faults, and matching text against them."""
+"""Known faults, and finding them in a log."""

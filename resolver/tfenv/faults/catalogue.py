@@ -6,9 +6,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tfenv.base.tables import one_of
+from tfenv.base.tables import Table, one_of
+from tfenv.faults.change import Change, read_change
 from tfenv.matrix.files import MatrixFiles
 
+PROGRAM = "user-code"
 LONGEST_GAP = 300
 LIBRARY = (
     r"lib(?:cudart|cublas(?:lt)?|cufft|curand|cusolver|cusparse|cudnn\w{0,30}|nvrtc|nvjitlink|nccl)"
@@ -22,6 +24,7 @@ _SLOTS = {
     "{count}": "[1-9]",
 }
 _QUOTES = '\u2018\u2019\u201c\u201d"`'
+_severity = one_of(("fatal", "degraded", "harmless"), "severity")
 
 
 class Sign(NamedTuple):
@@ -35,6 +38,8 @@ class Sign(NamedTuple):
 
 
 class Fault(NamedTuple):
+    """Its ``cases`` have the same code, and their own signs and words."""
+
     code: str
     severity: str
     message: str
@@ -43,10 +48,24 @@ class Fault(NamedTuple):
     signs: tuple[Sign, ...]
     engine: tuple[str, ...]
     installed: tuple[str, ...]
+    stage: str
+    change: Change
+    cases: tuple["Fault", ...] = ()
+
+
+class Symptom(NamedTuple):
+    """``causes`` are codes, the likeliest first, each with what tells it from the others."""
+
+    signs: tuple[Sign, ...]
+    causes: Mapping[str, str]
+    is_without_gpu: bool
 
 
 class Finding(NamedTuple):
-    """``line`` is the text that shows it, and ``number`` that line's place in a log."""
+    """``line`` is the text that shows it, and ``number`` that line's place in a log.
+
+    One that is not certain is among several that fit, and ``test`` tells how to find out.
+    """
 
     code: str
     severity: str
@@ -55,10 +74,17 @@ class Finding(NamedTuple):
     command: str | None = None
     line: str | None = None
     number: int | None = None
+    is_certain: bool = True
+    test: str | None = None
+    change: Change = Change()
 
     @property
     def is_problem(self) -> bool:
         return self.severity != "harmless"
+
+    @property
+    def is_cause(self) -> bool:
+        return self.is_problem or self.code == PROGRAM
 
     @property
     def is_good_news(self) -> bool:
@@ -78,6 +104,8 @@ class Finding(NamedTuple):
             "command": self.command,
             "line": self.line,
             "line_number": self.number,
+            "certain": self.is_certain,
+            "how_to_tell": self.test,
         }
 
 
@@ -85,12 +113,11 @@ class Catalogue(NamedTuple):
     faults: Mapping[str, Fault]
     facts: Mapping[str, tuple[Sign, ...]]
     names: tuple[str, ...]
+    symptoms: tuple[Symptom, ...]
 
     def finding(self, code: str, message: str | None = None, release: object = None) -> Finding:
         """``message`` replaces the fault's own, where more is known."""
-        fault, flag = self.faults[code], f" --tf {release}" if release else ""
-        command = fault.command and fault.command.replace(" {tf}", flag)
-        return Finding(code, fault.severity, message or fault.message, fault.remedy, command)
+        return finding_of(self.faults[code], message, release)
 
     def root_first(self, findings: Iterable[Finding]) -> list[Finding]:
         """Harmless ones keep their order, and good news comes last."""
@@ -99,6 +126,13 @@ class Catalogue(NamedTuple):
             findings,
             key=lambda each: rank[each.code] if each.is_problem else len(rank) + each.is_good_news,
         )
+
+
+def finding_of(fault: Fault, message: str | None = None, release: object = None) -> Finding:
+    flag = f" --tf {release}" if release else ""
+    command = fault.command and fault.command.replace(" {tf}", flag)
+    about = fault.code, fault.severity, message or fault.message, fault.remedy, command
+    return Finding(*about, change=fault.change)
 
 
 def squeezed(text: str) -> str:
@@ -127,19 +161,47 @@ def load_catalogue(folder: Path) -> Catalogue:
         anchor = max((squeezed(part) for part in parts[::2]), key=len)
         return Sign(text, anchor, pattern, tuple(needs), is_weak)
 
-    faults = {
-        code: Fault(
+    def signs(row: Table) -> tuple[Sign, ...]:
+        return (*row.each("signs", sign), *row.each("weak", lambda text: sign(text, True)))
+
+    def case(fault: Fault, row: Table) -> Fault:
+        change = read_change(row)
+        return fault._replace(
+            severity=row.optional("severity", _severity) or fault.severity,
+            message=row.get("message", str),
+            remedy=row.optional("remedy", str) or fault.remedy,
+            command=row.optional("command", str) or (change.command() if change else fault.command),
+            signs=signs(row),
+            change=change,
+        )
+
+    faults = {}
+    for code, row in table.named_tables("faults").items():
+        fault = Fault(
             code=code,
-            severity=row.get("severity", one_of(("fatal", "degraded", "harmless"), "severity")),
+            severity=row.get("severity", _severity),
             message=row.get("message", str),
             remedy=row.optional("remedy", str),
             command=row.optional("command", str),
-            signs=(*row.each("signs", sign), *row.each("weak", lambda text: sign(text, True))),
+            signs=signs(row),
             engine=row.each("engine", str),
             installed=row.each("installed", str),
+            stage=row.optional("stage", one_of(("install", "gpu"), "stage")) or "python",
+            change=read_change(row),
         )
-        for code, row in table.named_tables("faults").items()
-    }
-    catalogue = Catalogue(faults, {name: facts.each(name, sign) for name in facts}, tuple(names))
+        faults[code] = fault._replace(
+            cases=tuple(case(fault, each) for each in row.tables("cases"))
+        )
+    is_code = one_of(list(faults), "fault")
+    symptoms = tuple(
+        Symptom(
+            signs(row),
+            {is_code(code): test for code, test in row.texts("causes").items()},
+            row.flag("without_gpu"),
+        )
+        for row in table.tables("symptoms")
+    )
+    known = {name: facts.each(name, sign) for name in facts}
+    catalogue = Catalogue(faults, known, tuple(names), symptoms)
     table.finish()
     return catalogue

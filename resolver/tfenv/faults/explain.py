@@ -1,36 +1,86 @@
-"""From the signs in a log to findings, the root cause first."""
+"""A log, as a verdict and findings."""
 
 import io
 import re
-from collections.abc import Iterable
-from typing import IO
+from typing import IO, Any, Literal, NamedTuple
 
-from packaging.version import Version
-
-from tfenv.base.values import Platform, line_of
-from tfenv.faults.catalogue import Catalogue, Fault, Finding, Sign, load_catalogue
+from tfenv.faults.catalogue import PROGRAM, Finding, load_catalogue
+from tfenv.faults.facts import Facts, read_facts
+from tfenv.faults.failure import Frame
 from tfenv.faults.logtext import pieces
-from tfenv.faults.scan import Hit, Scan, scan
-from tfenv.matrix.library_files import lines_text, official_builds, releases_loading
+from tfenv.faults.reasoning import Reasoning
+from tfenv.faults.scan import Hit
+from tfenv.faults.signs import SignReader
 from tfenv.matrix.model import Matrix
+from tfenv.models.origin import SavedModel
 
-_NOT_FOR_USERS_TO_MEND = re.compile(r"ImportError|ModuleNotFoundError|InternalError|UnknownError")
+Verdict = Literal["environment", "program", "harmless", "unrecognised"]
+
+
+class Explanation(NamedTuple):
+    """``error`` is the line that ended the run, and ``frames`` lead to it.
+
+    ``model`` is there if a saved model was given in place of a log. ``next_step`` finds out more.
+    """
+
+    findings: list[Finding]
+    error: Hit | None = None
+    frames: tuple[Frame, ...] = ()
+    facts: Facts | None = None
+    model: SavedModel | None = None
+    next_step: str = "tfenv doctor"
+
+    @property
+    def verdict(self) -> Verdict:
+        if any(finding.is_problem for finding in self.findings):
+            return "environment"
+        if any(finding.code == PROGRAM for finding in self.findings):
+            return "program"
+        return "harmless" if self.findings and not self.error else "unrecognised"
+
+    @property
+    def is_open(self) -> bool:
+        """Whether the log alone does not settle the cause."""
+        return self.verdict == "unrecognised" or not all(f.is_certain for f in self.findings[:1])
+
+    def to_json(self) -> dict[str, Any]:
+        owner = self.frames[-1].owner if self.frames else None
+        error = self.error
+        return {
+            "ok": True,
+            "verdict": self.verdict,
+            "findings": [finding.to_json() for finding in self.findings],
+            "ended_with": error
+            and {"line": error.line, "line_number": error.number or None, "raised_in": owner},
+            "next_step": self.next_step if self.is_open else None,
+            "facts": self.facts and self.facts.to_json(),
+            "model": self.model and self.model.to_json(),
+        }
+
+
+def explain(stream: IO[bytes], matrix: Matrix, installed: Facts | None = None) -> Explanation:
+    """``installed`` is what the environment itself says, which wins over the log."""
+    signs = _read(stream, matrix)
+    text = f"{signs.whole.head}\n{signs.whole.ending.text()}"
+    facts = installed or read_facts(text, signs.facts, matrix)
+    reasoning = Reasoning(signs, facts, matrix)
+    chain = reasoning.failure.chain if reasoning.failure else ()
+    return Explanation(
+        reasoning.findings, reasoning.error, chain[-1].frames if chain else (), facts
+    )
 
 
 def explain_stream(stream: IO[bytes], matrix: Matrix) -> list[Finding]:
-    catalogue = load_catalogue(matrix.folder)
-    signs = (sign.text for fault in catalogue.faults.values() for sign in fault.signs)
-    phrases = [text for text in signs if not text.replace("…", "").isascii()]
-    return _Reasoning(scan(pieces(stream, phrases), catalogue), catalogue, matrix).findings()
+    return explain(stream, matrix).findings
 
 
 def explain_text(text: str, matrix: Matrix) -> list[Finding]:
-    return explain_stream(io.BytesIO(text.encode(errors="replace")), matrix)
+    return explain_stream(_as_stream(text), matrix)
 
 
 def engine_fault(output: str, matrix: Matrix) -> Finding | None:
-    """Why an installer failed."""
-    catalogue = load_catalogue(matrix.folder)
+    """Why an installer that tfenv itself ran has failed."""
+    catalogue, signs = load_catalogue(matrix.folder), _read(_as_stream(output), matrix)
     # Without addresses and file names, whose digits and words would mislead.
     words = re.sub(r"\S*(://|\.whl|\.conda|\.bz2)\S*", "", output)
     own = (
@@ -38,93 +88,16 @@ def engine_fault(output: str, matrix: Matrix) -> Finding | None:
         for fault in catalogue.faults.values()
         if any(re.search(pattern, words, re.IGNORECASE) for pattern in fault.engine)
     )
-    general = (finding for finding in explain_text(output, matrix) if finding.is_problem)
+    general = (finding for finding in signs.findings(signs.whole) if finding.is_problem)
     return next(iter(catalogue.root_first([*own, *general])), None)
 
 
-class _Reasoning:
-    def __init__(self, found: Scan, catalogue: Catalogue, matrix: Matrix) -> None:
-        self._found, self._catalogue, self._matrix = found, catalogue, matrix
-        self._facts = {name for name, signs in catalogue.facts.items() if self._first(signs)}
-        named = self._first(catalogue.facts["release"])
-        stated = Version(named.version) if named and named.version else None
-        self._release = stated if stated in matrix.releases else None
-
-    def findings(self) -> list[Finding]:
-        sure = self._with_signs(weak=False)
-        problems = [finding for finding in sure if finding.is_problem]
-        harmless = sorted((f for f in sure if not f.is_problem), key=lambda f: f.number or 0)
-        gpu_seen = next((f.number for f in harmless if f.code == "gpu-works"), None)
-        doubts = [] if problems else self._with_signs(weak=True)
-        # A line that shows the GPU settles what only suggested that there would be none.
-        for doubt in (*doubts, *(f for f in problems if f.code == "cuda-library-missing")):
-            problems = [finding for finding in problems if finding != doubt]
-            is_settled = gpu_seen and (doubt in doubts or gpu_seen > (doubt.number or 0))
-            if is_settled and doubt.severity != "fatal":
-                harmless.append(_settled(doubt))
-            else:
-                problems.append(doubt)
-        if not problems and (hit := self._found.exception):
-            problems = [self._unknown(hit)]
-        return self._catalogue.root_first([*problems, *harmless])
-
-    def _with_signs(self, weak: bool) -> list[Finding]:
-        findings = []
-        for fault in self._catalogue.faults.values():
-            signs = (s for s in fault.signs if s.is_weak == weak and all(map(self._holds, s.needs)))
-            if hit := self._first(signs):
-                findings.append(self._about(fault, hit)._replace(line=hit.line, number=hit.number))
-        return findings
-
-    def _holds(self, need: str) -> bool:
-        return (need.lstrip("!") in self._facts) != need.startswith("!")
-
-    def _first(self, signs: Iterable[Sign]) -> Hit | None:
-        hits = (self._found.hits[sign] for sign in signs if sign in self._found.hits)
-        return min(hits, key=lambda hit: hit.number, default=None)
-
-    def _about(self, fault: Fault, hit: Hit) -> Finding:
-        message, release, severity = fault.message, self._release, fault.severity
-        if fault.code == "cuda-library-missing":
-            if self._found.libraries:
-                message, newest = releases_loading(self._found.libraries, self._matrix)
-                release = release or newest
-            stops = re.search("ImportError|Could not (load library|locate)", hit.line)
-            severity = "fatal" if stops else severity
-        elif fault.code == "ptxas-missing" and not self._found.exception:
-            # Outside XLA, TensorFlow falls back on the driver.
-            severity = severity if re.search("OP_REQUIRES|Error|Aborted", hit.line) else "degraded"
-        elif fault.code == "native-windows-no-gpu" and re.search("ERROR|and-cuda", hit.line):
-            severity = "fatal"
-        elif fault.code == "cudnn-runtime-mismatch" and hit.version:
-            message += self._releases_built_with(Version(hit.version))
-        elif fault.code == "no-wheel-for-python" and release:
-            builds = self._matrix.releases[release].builds
-            pythons = sorted({p for b in builds if b.source == "pip" for p in b.pythons})
-            message += f" TensorFlow {release} has wheels up to Python {pythons[-1]}."
-        elif fault.code == "native-windows-no-gpu" and "windows" not in self._facts:
-            listed = "The log does not show the system, so `tfenv doctor` must confirm this."
-            message += f" {listed}"
-        return self._catalogue.finding(fault.code, message, release)._replace(severity=severity)
-
-    def _releases_built_with(self, cudnn: Version) -> str:
-        builds = official_builds(self._matrix, Platform.LINUX).items()
-        floor = re.compile(rf"(>=|==){re.escape(str(line_of(cudnn)))}\b")
-        fitting = [release for release, build in builds if floor.search(str(build.cudnn))]
-        built = f" TensorFlow {lines_text(fitting, self._matrix)} was built with {line_of(cudnn)}."
-        return built if fitting else ""
-
-    def _unknown(self, hit: Hit) -> Finding:
-        finding = self._catalogue.finding("user-code")._replace(line=hit.line, number=hit.number)
-        if not _NOT_FOR_USERS_TO_MEND.search(hit.line):
-            return finding
-        return finding._replace(
-            message="tfenv found nothing wrong with the environment in this log.",
-            advice="An error of this kind can still come from it.",
-            command="tfenv doctor",
-        )
+def _read(stream: IO[bytes], matrix: Matrix) -> SignReader:
+    faults = load_catalogue(matrix.folder).faults.values()
+    signs = (sign.text for fault in faults for sign in fault.signs)
+    phrases = [text for text in signs if not text.replace("…", "").isascii()]
+    return SignReader(pieces(stream, phrases), matrix)
 
 
-def _settled(finding: Finding) -> Finding:
-    message = "This reads like a fault, but TensorFlow went on to find the GPU."
-    return finding._replace(severity="harmless", message=message, advice=None, command=None)
+def _as_stream(text: str) -> IO[bytes]:
+    return io.BytesIO(text.encode(errors="replace"))

@@ -1,14 +1,14 @@
-"""One pass over a log, which keeps the first place of each sign and nothing else."""
+"""One pass over a log, which keeps each sign's first place, and the text around the last error."""
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import NamedTuple
 
 from tfenv.base.credentials import without_credentials
-from tfenv.faults.catalogue import LONGEST_GAP, Catalogue, Sign, squeezed
+from tfenv.faults.catalogue import LONGEST_GAP, Sign, squeezed
 
 # The end of one piece is read again with the next, so that no sign is lost between them.
 _OVERLAP = 8000
@@ -17,7 +17,19 @@ _LONGEST_LINE = 400
 _MOST_LIBRARIES = 12
 # An anchor that keeps turning up without the rest of its sign is given up, to bound the time.
 _MOST_TRIES = 3000
-_EXCEPTION = re.compile(r"[\w.]*(Error|Exception|Interrupt)\b(:| +Traceback|$)")
+_ERROR_MARKS = (
+    "Error:",
+    "ERROR:",
+    "error:",
+    "Traceback (",
+    "core dumped",
+    "Check failed",
+    "Killed",
+)
+_QUOTED_NAME = re.compile(r"[\u2018\u2019']([\w.]{1,200})[\u2018\u2019']")
+_MARKED_LINE = re.compile(r"(?:> )?(?P<indent> {0,99})(\*\*|`)(?P<text>[^`]+)\2")
+_BEFORE_ERROR, _AFTER_ERROR = 100_000, 20_000
+_MOST_LINES, _LONGEST_PARSED = 3000, 4000
 
 
 class Hit(NamedTuple):
@@ -26,18 +38,42 @@ class Hit(NamedTuple):
     version: str | None
 
 
+class Excerpt(NamedTuple):
+    """Some lines of a log, of which the first has the number ``first``."""
+
+    lines: list[str]
+    first: int = 1
+
+    def text(self, start: int = 0, end: int | None = None) -> str:
+        return "\n".join(self.lines[start:end])
+
+    def hit(self, index: int) -> Hit:
+        return Hit(_shown(without_credentials(self.lines[index])), self.first + index, None)
+
+
 @dataclass(slots=True)
 class Scan:
+    """``ending`` is around the last error, or else the end of the log. ``head`` is its start."""
+
     hits: dict[Sign, Hit] = field(default_factory=dict)
     libraries: list[str] = field(default_factory=list)
-    exception: Hit | None = None
+    head: str = ""
+    ending: Excerpt = field(default_factory=lambda: Excerpt([]))
+
+    def first(self, signs: Iterable[Sign]) -> Hit | None:
+        hits = (self.hits[sign] for sign in signs if sign in self.hits)
+        return min(hits, key=lambda hit: hit.number, default=None)
 
 
-def scan(pieces: Iterable[str], catalogue: Catalogue) -> Scan:
-    groups = [*catalogue.facts.values(), *(fault.signs for fault in catalogue.faults.values())]
-    tries = dict.fromkeys((sign for group in groups for sign in group), _MOST_TRIES)
-    missing = catalogue.faults["cuda-library-missing"].signs
-    found, carried, first_number = Scan(), "", 1
+def scan(
+    pieces: Iterable[str],
+    signs: Iterable[Sign],
+    first_number: int = 1,
+    missing: Container[Sign] = (),
+) -> Scan:
+    """``missing`` are the signs whose libraries are collected."""
+    tries = dict.fromkeys(signs, _MOST_TRIES)
+    found, carried, has_error = Scan(), "", False
     for piece in pieces:
         window = _Window(carried + piece, first_number)
         for sign in [sign for sign in tries if sign.anchor in window.flat]:
@@ -51,7 +87,13 @@ def scan(pieces: Iterable[str], catalogue: Catalogue) -> Scan:
                     found.libraries.append(library)
             if not tries[sign]:
                 del tries[sign]
-        found.exception = window.last_exception() or found.exception
+        found.head += piece[: _AFTER_ERROR - len(found.head)]
+        # An error near the end of the last piece may go on in this one.
+        start = max(len(carried) - _LONGEST_PARSED, 0)
+        error = max(window.text.rfind(mark, start) for mark in _ERROR_MARKS)
+        if error >= 0 or not has_error:
+            found.ending = window.around(error if error >= 0 else len(window.text))
+        has_error |= error >= 0
         carried = window.text[-_OVERLAP:]
         first_number += window.text.count("\n") - carried.count("\n")
     return found
@@ -84,18 +126,22 @@ class _Window:
         shown = _shown(line[skipped:] if len(line) > _LONGEST_LINE else line)
         return Hit(shown, self._first_number + first, match.groupdict().get("version"))
 
-    def last_exception(self) -> Hit | None:
-        end = len(self.text)
-        for _ in range(20):
-            at = max(self.text.rfind(word, 0, end) for word in ("Error", "Exception"))
-            if at < 0:
-                break
-            end = self.text.rfind("\n", 0, at) + 1
-            line = self.text[end : end + 8 * _LONGEST_LINE].partition("\n")[0].strip()
-            line = without_credentials(line)
-            if _EXCEPTION.match(line):
-                return Hit(_shown(line), self._first_number + self.text.count("\n", 0, end), None)
-        return None
+    def around(self, at: int) -> Excerpt:
+        start = max(at - _BEFORE_ERROR, 0)
+        before = self.text[start:at].split("\n")[-_MOST_LINES:]
+        after = self.text[at : at + _AFTER_ERROR].split("\n")[:_MOST_LINES]
+        lines = [*before[:-1], before[-1] + after[0], *after[1:]]
+        first = self._first_number + self.text.count("\n", 0, at) - len(before) + 1
+        # A progress bar returns to the start of its line, and an error may follow it there.
+        lines = [line.rstrip().rpartition("\r")[2][:_LONGEST_PARSED] for line in lines]
+        return Excerpt([_without_markup(line) for line in lines], first)
+
+
+def _without_markup(line: str) -> str:
+    """A log that was pasted from a chat or a web page has its quotes, bold type and code marks."""
+    line = _QUOTED_NAME.sub(r"'\1'", line)
+    marked = _MARKED_LINE.fullmatch(line)
+    return marked["indent"] + marked["text"] if marked else line
 
 
 def _shown(line: str) -> str:

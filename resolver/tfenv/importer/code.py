@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tfenv.base.textfiles import MEBIBYTE
-from tfenv.importer.code_knowledge import CodeKnowledge, Sign
 from tfenv.importer.model import Lookup, Reading
 from tfenv.importer.source import Source
 from tfenv.importer.tree import TOO_LARGE, Tree, find_files, lies_aside
@@ -22,6 +21,7 @@ from tfenv.importer.uses import (
     mentions_of,
     sure_aliases,
 )
+from tfenv.matrix.code_knowledge import CodeKnowledge, Sign
 from tfenv.matrix.names import CALLED, covered_modules, name_table
 
 MOST_CODE_BYTES = 16 * MEBIBYTE

@@ -11,9 +11,9 @@ from packaging.version import Version
 
 from tfenv.base.values import line_of
 from tfenv.importer.code import FRAMEWORKS, CodeFile, Use
-from tfenv.importer.code_knowledge import CodeKnowledge
 from tfenv.importer.model import ApiUse, Gap
 from tfenv.importer.timeline import Need, Timeline
+from tfenv.matrix.code_knowledge import CodeKnowledge
 from tfenv.matrix.model import Matrix
 
 # What an example or a test counts for, beside a file of the main code.

@@ -14,7 +14,6 @@ from tfenv.base.requirements import ADDRESS, Dependency, applies_on, package_nam
 from tfenv.base.values import Platform, line_of, text_or_none
 from tfenv.importer import versions
 from tfenv.importer.code import Code, CodeScanner
-from tfenv.importer.code_knowledge import load_code_knowledge
 from tfenv.importer.files import Place, read_editable, read_source
 from tfenv.importer.groups import add_groups
 from tfenv.importer.history import History, read_history
@@ -24,13 +23,16 @@ from tfenv.importer.model import Entry, ImportReport, Reading
 from tfenv.importer.notes import NoteReader
 from tfenv.importer.packages import PackageSorter, SortedEntries
 from tfenv.importer.python_2 import python_2_gaps
+from tfenv.importer.saved_model import read_saved_model
 from tfenv.importer.supply import Supplier, with_bound
+from tfenv.matrix.code_knowledge import load_code_knowledge
 from tfenv.matrix.model import Matrix
+from tfenv.models.files import is_model
 from tfenv.sources.mirrors import known_mirrors
 
 _WHAT_IS_READ = (
     "tfenv reads requirements files, environment.yml, pyproject.toml, Pipfile, their locks, "
-    "setup.cfg, setup.py, tox.ini, a Dockerfile, a README and code."
+    "setup.cfg, setup.py, tox.ini, a Dockerfile, a README, code and saved models."
 )
 
 
@@ -70,6 +72,9 @@ class Importer:
         self._reading = reading = Reading(root=root, base=root)
         places = []
         for path in paths:
+            if is_model(path):
+                read_saved_model(reading, path, matrix)
+                continue
             place = read_source(reading, path, self._has_tensorflow)
             extras = [*extras, *read_editable(reading)]
             places += [place] if place else []

@@ -12,7 +12,6 @@ from tfenv.base.requirements import Dependency, from_index
 from tfenv.base.values import line_of
 from tfenv.importer.age import Age, Clue
 from tfenv.importer.code import FRAMEWORKS, Code
-from tfenv.importer.code_knowledge import CodeKnowledge
 from tfenv.importer.framework_fit import FrameworkFit, Setup
 from tfenv.importer.history import History
 from tfenv.importer.library_fit import LibraryFit
@@ -22,6 +21,7 @@ from tfenv.importer.release_choice import ReleaseChoice
 from tfenv.importer.tf1_gaps import uncovered_uses
 from tfenv.importer.timeline import Timeline, days_after
 from tfenv.importer.versions import AllowedVersions, is_before_all, specifier_of
+from tfenv.matrix.code_knowledge import CodeKnowledge
 from tfenv.matrix.model import Matrix
 from tfenv.matrix.names import covered_modules, name_table
 from tfenv.matrix.tf1 import load_tf1_layer

@@ -9,12 +9,12 @@ from packaging.version import Version
 from tfenv.base.requirements import Dependency
 from tfenv.base.values import line_of
 from tfenv.importer.age import Age, Clue
-from tfenv.importer.code_knowledge import CodeKnowledge
 from tfenv.importer.framework_fit import FrameworkFit
 from tfenv.importer.library_fit import short
 from tfenv.importer.model import Reading
 from tfenv.importer.timeline import days_after
 from tfenv.importer.versions import AllowedVersions, specifier_of
+from tfenv.matrix.code_knowledge import CodeKnowledge
 
 # The share of the code that may be given up where the machine needs another release.
 _TOLERANCE = 0.15

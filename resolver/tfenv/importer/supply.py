@@ -10,9 +10,9 @@ from packaging.version import Version
 
 from tfenv.base.requirements import CONDA, Dependency, from_index, package_name
 from tfenv.importer.code import FRAMEWORKS, Code, CodeFile, Use
-from tfenv.importer.code_knowledge import CodeKnowledge
 from tfenv.importer.model import Reading
 from tfenv.importer.uses import Import
+from tfenv.matrix.code_knowledge import CodeKnowledge
 
 _UNKNOWN = "not a package that tfenv knows, and not listed by that name; --with adds one"
 _COMPILERS = ("gcc", "gxx")

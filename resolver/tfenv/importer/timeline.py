@@ -9,7 +9,7 @@ from packaging.version import Version
 
 from tfenv.base.values import line_of
 from tfenv.importer.code import CodeFile, Use
-from tfenv.importer.code_knowledge import Sign
+from tfenv.matrix.code_knowledge import Sign
 from tfenv.matrix.names import NameTable
 
 # Later than any day, for a release that is still the newest.

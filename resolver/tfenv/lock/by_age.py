@@ -18,8 +18,8 @@ from tfenv.engines.listings import Listed
 from tfenv.engines.uv import Uv
 from tfenv.engines.uv_resolver import Conflict, WheelQuery
 from tfenv.engines.wheel_target import WheelTarget
-from tfenv.importer.code_knowledge import load_code_knowledge
 from tfenv.importer.timeline import days_after
+from tfenv.matrix.code_knowledge import load_code_knowledge
 from tfenv.matrix.names import covered_modules, name_table
 
 _LIMITS_IN_DAYS = (0, 120, 365, 2 * 365, 4 * 365, None)

@@ -6,8 +6,8 @@ from packaging.version import Version
 
 from tfenv.base.packages import PipPackage
 from tfenv.base.requirements import Dependency
-from tfenv.importer.code_knowledge import load_code_knowledge
 from tfenv.lock.moves import Mover
+from tfenv.matrix.code_knowledge import load_code_knowledge
 from tfenv.solve.plan import Plan
 
 

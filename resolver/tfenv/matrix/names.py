@@ -69,6 +69,13 @@ class NameTable:
         """Of every module and class."""
         return list(self._lines)
 
+    def paths_with(self, text: str) -> list[str]:
+        """Those whose entry in the file holds this text. It is quicker than parsing them all."""
+        return [path for path, line in self._lines.items() if text in line]
+
+    def versions_in(self, releases: int) -> list[Version]:
+        return [each for each in self.published if self.bit_of(each) & releases]
+
     @cached_property
     def _lines(self) -> dict[str, str]:
         lines = gzip.decompress(self._path.read_bytes()).decode().splitlines()

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tfenv.base.values import Platform, line_of
-from tfenv.importer.code_knowledge import load_code_knowledge
+from tfenv.matrix.code_knowledge import load_code_knowledge
 from tfenv.solve.model import Candidate, Remark, Target
 
 NVCC = "cuda-nvcc"

@@ -36,6 +36,7 @@ def fill(tf: Any) -> None:
         "tensorflow.python.eager.context"
     ).list_devices
     _keep_the_type_of_images(v1.image)
+    _keep_the_shape_of_transposed_convolutions()
     arguments.restore(v1)
     _export(v1, tf)
     _explain_gaps(tf)
@@ -59,6 +60,21 @@ def _keep_the_type_of_images(image_api: Any) -> None:
         return convert(standardise(convert(image, "float32")), image.dtype, saturate=True)
 
     image_api.per_image_standardization = per_image_standardization
+
+
+def _keep_the_shape_of_transposed_convolutions() -> None:
+    """1.15 takes the whole static shape from output_shape, and 2.x the batch from the input."""
+    operations = import_module("tensorflow.python.ops.gen_nn_ops")
+    as_shape = import_module("tensorflow.python.framework.tensor_util").constant_value_as_shape
+    transposed = operations.conv2d_backprop_input
+
+    def conv2d_backprop_input(*values: Any, **keywords: Any) -> Any:
+        output = transposed(*values, **keywords)
+        if not sys.modules["tensorflow"].executing_eagerly():
+            output.set_shape(as_shape(output.op.inputs[0]))
+        return output
+
+    vars(operations)["conv2d_backprop_input"] = conv2d_backprop_input
 
 
 def _export(v1: Any, tf: Any) -> None:

@@ -17,6 +17,12 @@ def batch_normalization(inputs, **arguments):
     return after(2, tf.get_collection(tf.GraphKeys.UPDATE_OPS), [output, tf.global_variables()])
 
 
+def transposed_of_any_batch():
+    inputs = tf.placeholder_with_default(images(), [None, 6, 6, 2])
+    output = tf.nn.conv2d_transpose(inputs, floats(3, 3, 1, 2), [2, 12, 12, 1], [1, 2, 2, 1])
+    return tf.reshape(output, output.get_shape())
+
+
 def trained(optimizer):
     weights = tf.get_variable("weights", [3, 2])
     loss = tf.reduce_sum(weights**2) + tf.reduce_sum(tf.gather(weights, [1]))
@@ -142,6 +148,7 @@ def private_paths():
 CASES = {
     "conv2d": lambda: tf.layers.conv2d(images(), 3, 3, dilation_rate=2, activation=tf.nn.elu),
     "conv2d_transpose": lambda: tf.layers.conv2d_transpose(images(), 2, 3, 2, "same"),
+    "conv2d_transpose, of any batch": transposed_of_any_batch,
     "separable_conv2d": lambda: tf.layers.separable_conv2d(images(), 2, 3),
     "conv3d": lambda: tf.layers.conv3d(floats(1, 3, 3, 3, 1), 2, 2),
     "Dense.apply": lambda: tf.layers.Dense(2, name="own").apply(floats(2, 3, 4)),

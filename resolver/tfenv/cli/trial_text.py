@@ -1,0 +1,32 @@
+"""The text about the command of create --try."""
+
+from collections.abc import Iterator
+
+from tfenv.base.processes import describe_status
+from tfenv.cli.explain import explanation_lines
+from tfenv.cli.output import field
+from tfenv.commands.trial import Trial
+
+
+def trial_lines(trial: Trial) -> Iterator[str]:
+    kept = trial.kept
+    result = "passed" if kept.passed else describe_status(kept.run.status)
+    yield ""
+    yield from field("Tried", f"`{trial.command}` {result}.")
+    for cure in kept.cures:
+        yield from field("Changed", f"{cure.change}, saved in tfenv.toml. {cure.message}")
+    if kept.passed:
+        return
+    undone = [a.cures[-1] for a in trial.attempts if a.cures and a.cures[-1] not in kept.cures]
+    for cure in undone:
+        yield from field("Not kept", f"{cure.change}: the command came no further with it.")
+    for refusal in trial.refused:
+        yield from field("Not possible", refusal)
+    if found := kept.run.explanation:
+        # What was tried in vain is not offered again.
+        failed = {str(cure.change) for cure in undone}
+        findings = [
+            each._replace(advice=None, command=None) if str(each.change) in failed else each
+            for each in found.findings
+        ]
+        yield from explanation_lines(found._replace(findings=findings))

@@ -1,0 +1,107 @@
+"""Explaining a log by what is really installed where it was written."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import IO
+
+from packaging.version import Version
+
+from tfenv.base.progress import SILENT
+from tfenv.base.values import line_of, shell_word
+from tfenv.doctor.diagnosis import advise, doctor_command
+from tfenv.doctor.examine import examine
+from tfenv.doctor.subject import Subject
+from tfenv.faults.catalogue import Finding, load_catalogue
+from tfenv.faults.change import FROM_HERE
+from tfenv.faults.explain import Explanation, explain
+from tfenv.faults.facts import Facts, releases_of
+from tfenv.matrix.names import covered_modules, name_table
+from tfenv.matrix.tf1 import KERAS_PACKAGE
+
+# doctor's checks find these wherever they are, so their absence rules them out.
+_CHECKED = (
+    "cpu-build-installed",
+    "cuda-library-missing",
+    "cudnn-runtime-mismatch",
+    "driver-too-old",
+    "gpu-too-new",
+    "libdevice-missing",
+    "ptxas-missing",
+    "zlibwapi-missing",
+)
+_NO_MEMORY = "out-of-memory"
+_NEVER_THE_CAUSE = ("cupti-missing", "ptx-jit-slow-start", "wrong-cuda")
+
+
+class LogJoiner:
+    """``target`` is how the user named the environment, if they did."""
+
+    def __init__(self, subject: Subject, target: str | Path | None) -> None:
+        self._subject, self._target = subject, target
+        self._faults = load_catalogue(subject.matrix.folder).faults
+
+    @cached_property
+    def facts(self) -> Facts:
+        """Under the TensorFlow 1 layer, the versions are those that programs see."""
+        subject, folder = self._subject, self._subject.matrix.folder
+        packages = [
+            name_table(folder, module).package for module in sorted(covered_modules(folder))
+        ]
+        versions = {name: subject.version_of(name) for name in packages}
+        versions["tensorflow"] = subject.tensorflow
+        if subject.tf1_layer:
+            versions["tensorflow"] = subject.tf1_layer.version
+            versions["keras"] = subject.version_of(KERAS_PACKAGE)
+        known = {name: Version(version.public) for name, version in versions.items() if version}
+        releases = releases_of(known.get("tensorflow"), subject.matrix)
+        capability = max(
+            filter(None, (gpu.capability for gpu in subject.machine.gpus)), default=None
+        )
+        return Facts(line_of(subject.version), subject.platform, known, releases, capability)
+
+    def explain(self, log: IO[bytes]) -> Explanation:
+        explanation = explain(log, self._subject.matrix, self.facts)
+        findings = [self._for_this_environment(each) for each in explanation.findings]
+        if explanation.is_open and (explanation.error or findings):
+            findings = self._settled(findings)
+        return explanation._replace(findings=findings, next_step=doctor_command(self._target))
+
+    def _settled(self, findings: list[Finding]) -> list[Finding]:
+        subject = self._subject
+        seen = advise(examine(subject, False, SILENT), subject, self._target)
+        seen = [each for each in seen if each.is_problem and each.code not in _NEVER_THE_CAUSE]
+        guesses = {each.code: each for each in findings if not each.is_certain}
+        is_about_gpu = any(self._faults[code].stage == "gpu" for code in guesses)
+        confirmed = [
+            each._replace(line=guess.line, number=guess.number)
+            for each in seen
+            if (guess := guesses.get(each.code))
+        ]
+        others = [
+            each._replace(is_certain=False)
+            for each in seen
+            if (
+                is_about_gpu if self._faults[each.code].stage == "gpu" else each.severity == "fatal"
+            )
+        ]
+        # Without the card here, the log may come from another machine.
+        ruled_out = list(_CHECKED if subject.machine.gpus else ())
+        if subject.cpu_asked:
+            ruled_out += [c for c in guesses if self._faults[c].stage == "gpu" and c != _NO_MEMORY]
+        left = [each for each in guesses.values() if each.code not in ruled_out]
+        causes = {each.code: each for each in confirmed or (*others, *left)}
+        return [*causes.values(), *(f for f in findings if f.is_certain and f.code not in causes)]
+
+    def _for_this_environment(self, finding: Finding) -> Finding:
+        command, record = finding.command or "", self._subject.prefix.record
+        if command.startswith("tfenv doctor"):
+            command = command.replace("tfenv doctor", doctor_command(self._target), 1)
+        elif finding.change and command.startswith(FROM_HERE):
+            if record and Path(record.project) == Path.cwd().resolve():
+                is_of_1 = finding.code == "tf1-code-on-tf2" and finding.change.tf == "1.15"
+                start = f"tfenv create {record.name}"
+                command = f"{start} --from ." if is_of_1 else finding.change.command(start)
+            elif not self._subject.is_system and not finding.change.tf:
+                source = shell_word(str(self._subject.prefix))
+                command = finding.change.command(f"tfenv create --from {source}")
+        return finding._replace(command=command or None)

@@ -1,0 +1,36 @@
+"""A change of versions or packages that would cure a fault."""
+
+from typing import NamedTuple
+
+from tfenv.base.tables import Table
+from tfenv.base.values import shell_word
+
+FROM_HERE = "tfenv create --from ."
+
+
+class Change(NamedTuple):
+    """Each field holds the value of the flag of that name. ``packages`` is --with."""
+
+    packages: tuple[str, ...] = ()
+    tf: str | None = None
+    python: str | None = None
+    keras: str | None = None
+
+    def __bool__(self) -> bool:
+        return any(self)
+
+    def __str__(self) -> str:
+        flags = [("--tf", self.tf), ("--python", self.python), ("--keras", self.keras)]
+        flags += [("--with", package) for package in self.packages]
+        return " ".join(f"{flag} {shell_word(value)}" for flag, value in flags if value)
+
+    def command(self, start: str = FROM_HERE) -> str:
+        return f"{start} {self}".strip()
+
+
+def read_change(row: Table) -> Change:
+    if "change" not in row:
+        return Change()
+    flags = row.table("change")
+    versions = (flags.optional(name, str) for name in ("tf", "python", "keras"))
+    return Change(flags.each("with", str), *versions)

@@ -1,0 +1,94 @@
+"""What a log, or the environment itself, tells about the versions in play."""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from packaging.utils import canonicalize_name
+from packaging.version import Version
+
+from tfenv.base.requirements import TENSORFLOW_PACKAGES
+from tfenv.base.values import Platform, line_of
+from tfenv.faults.log_knowledge import load_log_knowledge
+from tfenv.matrix.model import Matrix
+
+_PYTHON = re.compile(
+    r"(?i)[/\\]python ?([23])\.?(\d{1,2})(?:-32)?[/\\]"
+    r"|\bc?python[ :=]+(?:version:? )?([23])\.(\d{1,2})\b"
+    r"|-cp([23])(\d{1,2})-"
+)
+_NUMBER = r"(\d{1,4}\.\d{1,3}(?:\.\d{1,3})?)"
+_INSTALLED = re.compile(
+    rf"(?im)you(?:'ll)? have ([\w.-]{{1,60}}) {_NUMBER}"
+    rf"|\b(tensorflow|tf|keras|numpy)(?: version|\.__version__)[^\n\d]{{0,30}}{_NUMBER}"
+    rf"|^(tensorflow(?:-[cg]pu)?|keras|numpy) {{2,}}{_NUMBER}"
+    rf"|requires (tensorflow)[^\n]{{0,60}}installation of version {_NUMBER}"
+)
+_CARD = re.compile(r"(?i)compute ?capability:? (\d{1,2})\.(\d)|major: (\d{1,2}) minor: (\d)")
+
+
+class Facts(NamedTuple):
+    """``releases`` are those that may be running, and ``versions`` are known exactly.
+
+    A log shows only the system, so its ``platform`` is the usual one for that system.
+    """
+
+    python: Version | None
+    platform: Platform | None
+    versions: Mapping[str, Version]
+    releases: tuple[Version, ...]
+    capability: Version | None
+
+    @property
+    def tensorflow(self) -> Version | None:
+        return self.versions.get("tensorflow")
+
+    def to_json(self) -> dict[str, object]:
+        return {
+            "python": self.python and str(self.python),
+            "system": self.platform and self.platform.markers["platform_system"],
+            "packages": {name: str(version) for name, version in self.versions.items()},
+            "compute_capability": self.capability and str(self.capability),
+        }
+
+
+def read_facts(text: str, signs: set[str], matrix: Matrix) -> Facts:
+    """``signs`` names the facts of the catalogue that the log shows."""
+    versions = {}
+    for found in _INSTALLED.finditer(text):
+        name, number = filter(None, found.groups())
+        name = canonicalize_name(name)
+        versions["tensorflow" if name in ("tf", *TENSORFLOW_PACKAGES) else name] = Version(number)
+    python = _last_version(_PYTHON, text)
+    systems = {"windows": Platform.WINDOWS, "mac": Platform.MAC_ARM, "unix": Platform.LINUX}
+    platform = next((system for sign, system in systems.items() if sign in signs), None)
+    releases = _possible_releases(text, versions.get("tensorflow"), python, matrix)
+    return Facts(python, platform, versions, releases, _last_version(_CARD, text))
+
+
+def releases_of(version: Version | None, matrix: Matrix) -> tuple[Version, ...]:
+    """Those of its line, or all if the line is not known."""
+    same = [each for each in matrix.releases if version and line_of(each) == line_of(version)]
+    return tuple(same or matrix.releases)
+
+
+def _last_version(pattern: re.Pattern[str], text: str) -> Version | None:
+    found = pattern.findall(text)
+    return Version(".".join(filter(None, found[-1]))) if found else None
+
+
+def _possible_releases(
+    text: str, stated: Version | None, python: Version | None, matrix: Matrix
+) -> tuple[Version, ...]:
+    """Each hint narrows them, unless it contradicts the earlier ones."""
+    text = text.replace("\\", "/")
+    hints = [releases for hint, releases in load_log_knowledge(matrix).hints if hint in text]
+    with_python = [
+        version
+        for version, release in matrix.releases.items()
+        if any(python in build.pythons for build in release.builds)
+    ]
+    possible = releases_of(stated, matrix)
+    for allowed in (*hints, with_python):
+        possible = tuple(each for each in possible if each in allowed) or possible
+    return possible

@@ -1,0 +1,221 @@
+"""Parsing the end of a log: the error that ended the run, with its chain and its frames."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+PROJECT, PYTHON = "the project", "Python"
+_MOST_MESSAGE_LINES = 40
+# After so many lines of other output, an error is not part of what ended the run.
+_REACH = 60
+_CAUSE_LINES = 4
+
+_EXCEPTION = re.compile(
+    r"[\s|+]{0,30}(?:E {2,}|\[[\w:,]{1,20}\]: |\(\d\) |\w{0,20}\d: )?"
+    r"(?P<kind>[\w.]{0,200}?\b(?:[A-Z]\w{0,60})?"
+    r"(?:Error|Exception|Interrupt|SystemExit|StopIteration|Graph|Conflict|Found)|\w+\.error)"
+    r"(?: \(see above for traceback\))?(?::\s?(?P<message>.*)|\s+Traceback .*|\s*)$"
+)
+_NAMELESS = re.compile(
+    r"(?P<AttributeError>(?:[Mm]odule '[\w.]{1,200}'|'\w{1,80}' object) has no attribute ')"
+    r"|(?P<ImportError>cannot import name |No module named )"
+    r"|(?P<TypeError>\b\w{1,80}\(\) got an unexpected keyword|Keyword argument not understood)"
+)
+_FRAME = re.compile(
+    r'\s*(?:Traceback [^:]{0,40}:\s*)?File "(?P<quoted>[^"]{1,500})", line (?P<line>\d{1,9})'
+    r"|\s*(?:File )?(?P<bare>[^\"]{1,500}?\.pyc?)(?::(?P<at>\d{1,9})\b,? | in [\w<])"
+    r"|\s*(?P<cell><ipython-input|(?:Cell|Input) In ?\[)"
+)
+_POINTED_AT = re.compile(r"\s*-*> +\d+ ")
+_START = re.compile(r"Traceback \((most recent|innermost)")
+_LINK = re.compile(r"During handling of the above|The above exception was|Error: .*Traceback \(")
+# Python prints these while it shuts down, and goes on.
+_IGNORED = re.compile(r"Exception ignored|Error in atexit")
+_LOG_LINE = re.compile(r"(?:^|: |\.\d{6}: )([IWEF])(?:\d{4} | \S+\.(?:cc|h|cpp):\d+\])")
+_CAUSE_OF_CRASH = re.compile(
+    r"(?:^|: )F(?:\d{4})? \S|Check failed|LLVM ERROR|terminate called|libc\+\+abi|what\(\):"
+    r"|Fatal Python error|Windows fatal exception|\w\(\): (?:invalid|double|corrupt)|double free"
+)
+_CRASH = re.compile(
+    r"(?i)segmentation fault|core dumped|\baborted\b|\babort(?: trap| +python)|\bkilled\b"
+    r"|bus error"
+    r"|illegal (?:hardware )?instruction|exit code:? -?(?:\d{3,}|11|9|6)\b"
+    r"|0xc000\w{4}|\bsig(?:segv|abrt|kill|ill)"
+    r"|kernel.{0,30}(?:died|crashed|restart)|段错误|核心已转储|已杀死"
+)
+_REFUSAL = re.compile(
+    r"Could not find a version|No matching distribution|No solution found|version solving failed"
+    r"|Could not find any downloads|nothing provides"
+    r"|Failed building wheel|^(?:\W*|ERROR: )Failed to build|Failed to build `"
+    r"|Could not (?:build wheels|install packages)"
+    r"|Cannot uninstall"
+    r"|subprocess-exited-with|metadata-generation-failed|errored out with|failed with error code"
+    r"|ResolutionImpossible|Unsatisfiable|PackagesNotFound|ResolvePackageNotFound|Could not solve"
+    r"|can't be installed|installation candidates|which is incompatible|not a supported wheel"
+)
+_OTHER_ERROR = re.compile(
+    r"(?i)(?<![\w./\\-])"
+    r"(?:error|fatal|failed|failure|cannot|could not|couldn't|unable to)(?![\w./-])"
+    r"|错误|失败"
+)
+_PACKAGE = re.compile(
+    r"(?:(?:site|dist)-packages|/tensorflow-1[.\d]+/python3\.\d)/(?:[^/]+\.egg/)?(\w+)"
+)
+_STANDARD = re.compile(r"(?i)^<frozen|/lib/(?:python[23][.\d]*/|(?:importlib/)?\w+\.py)")
+
+
+class Frame(NamedTuple):
+    path: str
+    line: int
+    source: str
+    is_module_level: bool = False
+
+    @property
+    def owner(self) -> str:
+        """The top module of the package that holds it, or PROJECT or PYTHON."""
+        path = self.path.replace("\\", "/")
+        if package := _PACKAGE.search(path):
+            return "tensorflow" if package[1] == "tensorflow_core" else package[1]
+        return PYTHON if _STANDARD.search(path) else PROJECT
+
+
+class Raised(NamedTuple):
+    """One exception. Its message is on the lines from ``at`` up to ``end``."""
+
+    kind: str
+    message: str
+    frames: tuple[Frame, ...]
+    at: int
+    end: int
+
+    @property
+    def last_frame(self) -> Frame | None:
+        """Apart from Python's own, such as those of an import."""
+        return next((frame for frame in reversed(self.frames) if frame.owner != PYTHON), None)
+
+
+class Failure(NamedTuple):
+    """It spans the lines from ``start`` up to ``end``, and the one at ``at`` says most.
+
+    ``chain`` ends with the exception that nothing caught.
+    """
+
+    kind: Literal["exception", "crash", "installer", "message"]
+    start: int
+    at: int
+    end: int
+    chain: tuple[Raised, ...] = ()
+
+
+def ending_failure(lines: Sequence[str]) -> Failure | None:
+    """A plain message, such as one of TensorFlow's log, counts only where there is nothing else."""
+    exception = _last_chain(lines) or _nameless_exception(lines)
+    refusal, crash = _last(_REFUSAL, lines), _last_crash(lines)
+    if refusal is not None and (not exception or refusal >= exception.at):
+        exception = Failure("installer", 0, refusal, len(lines))
+        crash = crash if crash and crash.start > refusal else None
+    if crash and (not exception or crash.at > exception.at + _REACH):
+        return crash
+    return exception
+
+
+def alarming_lines(lines: Sequence[str]) -> list[int]:
+    """Those that read like an error, apart from TensorFlow's information and Python's warnings."""
+    alarming = []
+    for index, line in enumerate(lines):
+        level = (logged := _LOG_LINE.search(line)) and logged[1]
+        is_calm = level == "I" or re.search(r"\w+Warning: |^WARNING:tensorflow:From", line)
+        if level == "E" or _START.search(line) or (_OTHER_ERROR.search(line) and not is_calm):
+            alarming.append(index)
+    return alarming
+
+
+def _last(pattern: re.Pattern[str], lines: Sequence[str]) -> int | None:
+    return next((at for at in reversed(range(len(lines))) if pattern.search(lines[at])), None)
+
+
+def _last_crash(lines: Sequence[str]) -> Failure | None:
+    cause, sign = _last(_CAUSE_OF_CRASH, lines), _last(_CRASH, lines)
+    index = cause if cause is not None and (sign or 0) < cause + _REACH else sign
+    if index is None:
+        return None
+    return Failure("crash", max(index - _CAUSE_LINES, 0), index, min(index + _REACH, len(lines)))
+
+
+def _last_chain(lines: Sequence[str]) -> Failure | None:
+    chain: list[Raised] = []
+    frames: list[Frame] = []
+    start, first, is_linked, is_ignored = 0, None, False, False
+    for index, line in enumerate(lines):
+        found = _EXCEPTION.match(line) if _may_be_exception(line) else None
+        has_message = bool(found and found["message"] is not None)
+        if found and (has_message or not _START.search(line) or not _is_named_again(lines, index)):
+            if not is_ignored:
+                # What follows at once, or inside its message, belongs to it.
+                goes_on = chain and (is_linked or (first is None and index <= chain[-1].end))
+                if not goes_on:
+                    chain, start = [], index if first is None else first
+                chain.append(_raised(found, frames, lines, index))
+            frames, first, is_linked, is_ignored = [], None, bool(_LINK.search(line)), False
+        elif _START.search(line) and first is None:
+            frames, first = [], index
+            frames += [frame] if (frame := _frame(lines, index)) else []
+        elif frame := _frame(lines, index):
+            frames.append(frame)
+        elif _LINK.search(line):
+            is_linked = True
+        elif _IGNORED.search(line):
+            is_ignored = True
+    if not chain:
+        return None
+    last = chain[-1]
+    return Failure("exception", start, last.at, min(last.at + _REACH, len(lines)), (*chain,))
+
+
+def _nameless_exception(lines: Sequence[str]) -> Failure | None:
+    """A program that catches an error, or a person who quotes one, may give only its message."""
+    for at in reversed(range(len(lines))):
+        found = _NAMELESS.search(lines[at])
+        if found and not re.search(r"(?i)warning|\binfo\b|\bcause:", lines[at]):
+            frames = filter(None, (_frame(lines, index) for index in range(at)))
+            raised = Raised(
+                str(found.lastgroup), lines[at][found.start() :], (*frames,), at, at + 1
+            )
+            return Failure("exception", 0, at, len(lines), (raised,))
+    return None
+
+
+def _may_be_exception(line: str) -> bool:
+    """Graph and Found end the names of a few exceptions, and many other words."""
+    head = line.partition(": ")[0]
+    return not re.search("Graph|Conflict|Found", head) or bool(
+        re.search("Error|NotInGraph|DistributionNotFound|VersionConflict", head)
+    )
+
+
+def _is_named_again(lines: Sequence[str], index: int) -> bool:
+    """IPython names the exception above its traceback too."""
+    name = lines[index].split()[0]
+    return any(line.lstrip().startswith(f"{name}:") for line in lines[index + 1 : index + 1500])
+
+
+def _raised(found: re.Match[str], frames: list[Frame], lines: Sequence[str], index: int) -> Raised:
+    end = index + 1
+    while end < min(len(lines), index + _MOST_MESSAGE_LINES):
+        if any(pattern.search(lines[end]) for pattern in (_START, _LINK, _LOG_LINE, _IGNORED)):
+            break
+        end += 1
+    message = "\n".join([found["message"] or "", *lines[index + 1 : end]])
+    return Raised(found["kind"].rpartition(".")[2], message, tuple(frames), index, end)
+
+
+def _frame(lines: Sequence[str], index: int) -> Frame | None:
+    if not (found := _FRAME.match(lines[index])):
+        return None
+    after = lines[index + 1 : index + 14]
+    source = after[0] if after and not found["cell"] and after[0].startswith(" ") else ""
+    if not found["quoted"]:
+        source = next((_POINTED_AT.sub("", each) for each in after if _POINTED_AT.match(each)), "")
+    source = "" if _FRAME.match(source) else source.strip()
+    path = found["quoted"] or found["bare"] or "a cell"
+    return Frame(path, int(found["line"] or found["at"] or 0), source, "<module>" in lines[index])

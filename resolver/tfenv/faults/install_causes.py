@@ -1,0 +1,169 @@
+"""Why an installer refused, answered from the matrix."""
+
+import re
+from collections.abc import Sequence
+
+from packaging.version import Version
+
+from tfenv.base.values import Platform, either, line_of
+from tfenv.faults.catalogue import Finding, load_catalogue
+from tfenv.faults.change import Change
+from tfenv.faults.facts import Facts
+from tfenv.faults.log_knowledge import load_log_knowledge
+from tfenv.faults.refusals import Dependence, Unavailable, dependences, failed_build, unavailable
+from tfenv.matrix.model import Build, Matrix
+from tfenv.matrix.spans import span_text
+
+_BUILDS = re.compile(r"tensorflow(-(gpu|cpu|intel|macos|cpu-aws))?")
+_IN_CONFLICT = re.compile(r"incompatible|conflict|unsatisfiable|solving failed")
+_ABOUT_PYTHON = re.compile(r"(?i)different python|requires[- ]python|matching Python|Python ABI")
+
+
+def install_cause(text: str, facts: Facts, matrix: Matrix) -> Finding | None:
+    return _Refusal(" ".join(text.split()), facts, matrix).cause()
+
+
+class _Refusal:
+    def __init__(self, text: str, facts: Facts, matrix: Matrix) -> None:
+        self._text, self._facts, self._matrix = text, facts, matrix
+        self._finding = load_catalogue(matrix.folder).finding
+        self._logs = load_log_knowledge(matrix)
+
+    def cause(self) -> Finding | None:
+        if missing := unavailable(self._text):
+            return self._why_none(missing)
+        if package := failed_build(self._text):
+            message = f"The installer found no wheel of {package} here, and could not compile it."
+            return self._finding("source-build-failed", message)
+        found = list(dependences(self._text)) if _IN_CONFLICT.search(self._text) else []
+        return self._conflict(found) if found else None
+
+    def _why_none(self, missing: Unavailable) -> Finding | None:
+        is_depended_on = re.search(rf"depends on {re.escape(missing.name)}\b", self._text)
+        if missing.name in self._logs.platform_builds and is_depended_on:
+            return self._finding("wheel-metadata-differs-by-platform")
+        if _BUILDS.fullmatch(missing.name):
+            return self._why_no_tensorflow(missing)
+        has = f" The last that it sees is {missing.listed[-1]}." if missing.listed else ""
+        message = f"The installer finds no {missing} for this Python and platform.{has}"
+        # With wheels here both before and after it, that version was never there or is withdrawn.
+        pins = re.findall(r"==(\d+(?:\.\d+)*)", str(missing.versions)) if missing.listed else []
+        is_passed_over = any(missing.listed[0] < Version(v) < missing.listed[-1] for v in pins)
+        if re.fullmatch(self._logs.companion, missing.name) and not is_passed_over:
+            finding = self._finding("companion-no-wheel-for-platform", message)
+            return finding._replace(command="tfenv create --from .")
+        code = "no-wheel-for-python" if _ABOUT_PYTHON.search(self._text) else "package-unavailable"
+        return self._finding(code, message)._replace(command="tfenv create --from .")
+
+    def _why_no_tensorflow(self, missing: Unavailable) -> Finding:
+        asked, listed = list(missing.versions.filter(self._matrix.releases)), missing.listed
+        if not asked:
+            first, last = min(self._matrix.releases), max(self._matrix.releases)
+            message = f"The installer finds no {missing}. tfenv knows {first} to {last}."
+            advice = "Ask for a release that exists, or let tfenv take the nearest for the project."
+            finding = self._finding("no-wheel-for-python", message)
+            return finding._replace(advice=advice, command=Change().command())
+        release = line_of(asked[-1]) if missing.versions else None
+        last_old = self._logs.last_for_old_pip
+        if listed and listed[-1] == last_old < asked[0]:
+            return self._finding("pip-too-old", release=release)
+        builds = self._builds(asked)
+        if not builds:
+            message = f"{missing} was not published for this system."
+            return self._finding("no-wheel-for-python", message)
+        pythons = sorted({python for build in builds for python in build.pythons})
+        here = [self._facts.python] if self._facts.python else self._pythons_with(listed)
+        if glibc := self._needed_glibc(builds, listed, here):
+            message = f"{missing} needs glibc {glibc}, and this system seems to have an older one."
+            return self._finding("glibc-too-old", message)
+        span = span_text(pythons, self._matrix.pythons)
+        message = f"{missing} has wheels for 64-bit Python {span}."
+        if here and not set(here) & set(pythons):
+            source = "This is" if self._facts.python else "The versions that pip lists are those of"
+            message += f" {source} Python {either([str(each) for each in here])}."
+        elif here:
+            message += " This Python has such a version, so it may be 32-bit, or for another"
+            message += " processor, or its pip may be too old."
+        else:
+            message += " The log does not show which Python this is."
+        return self._finding("no-wheel-for-python", message, release)
+
+    def _builds(self, releases: Sequence[Version]) -> list[Build]:
+        system = (self._facts.platform or Platform.LINUX).markers["platform_system"]
+        return [
+            build
+            for release in releases
+            for build in self._matrix.releases[release].builds
+            if build.source == "pip" and build.platform.markers["platform_system"] == system
+        ]
+
+    def _pythons_with(self, listed: Sequence[Version]) -> list[Version]:
+        """The first release that pip lists tells which Python it looks for."""
+        first: dict[Version, Version] = {}
+        for release in self._matrix.releases:
+            for build in self._builds([release]):
+                first = dict.fromkeys(build.pythons, line_of(release)) | first
+        return sorted(
+            python for python, line in first.items() if listed and line == line_of(listed[0])
+        )
+
+    def _needed_glibc(
+        self, builds: Sequence[Build], listed: Sequence[Version], here: Sequence[Version]
+    ) -> Version | None:
+        """Where the Python fits, and the list ends just where the wheels need a newer glibc."""
+        floor = min((build.glibc for build in builds if build.glibc), default=None)
+        if tag := re.search(
+            r"matching platform tag[^`]{0,20}`manylinux_2_(\d{1,3})_x86", self._text
+        ):
+            return floor if floor and Version(f"2.{tag[1]}") < floor else None
+        seen = self._builds([each for each in listed[-1:] if each in self._matrix.releases])
+        fits = any(python in build.pythons for build in builds for python in here)
+        is_lower = floor and seen and all(build.glibc and build.glibc < floor for build in seen)
+        return floor if fits and is_lower else None
+
+    def _conflict(self, found: Sequence[Dependence]) -> Finding:
+        """Of several, the one nearest to TensorFlow."""
+        order = list(load_catalogue(self._matrix.folder).faults)
+        concerns = [e for e in found if _BUILDS.fullmatch(e.package) or _BUILDS.fullmatch(e.needs)]
+        first = min(concerns or found, key=lambda each: order.index(self._code_of(each)))
+        sides = dict.fromkeys(str(each) for each in found if each.needs == first.needs)
+        have = re.search(rf"(?i)you(?:'ll)? have {re.escape(first.needs)} (\d[\w.]*\w)", self._text)
+        other = f"{have[1]} is installed" if have else "something else asks for another version"
+        said = (
+            either(list(sides)[:3], "and")
+            if len(sides) > 1 and not have
+            else f"{first}, and {other}"
+        )
+        finding = self._finding(self._code_of(first), f"Packages are in conflict: {said}.")
+        if not concerns:
+            finding = finding._replace(advice="Take versions that go together.", is_certain=False)
+        if have and concerns:
+            return finding._replace(advice=self._partner(first, have[1]) or finding.advice)
+        return finding._replace(command=Change().command())
+
+    def _code_of(self, each: Dependence) -> str:
+        pair = {each.package, each.needs}
+        others = {name for name in pair if not _BUILDS.fullmatch(name)}
+        if not others:
+            return "mixed-tensorflow"
+        if "protobuf" in pair:
+            return "protobuf-mismatch"
+        if each.needs.startswith("nvidia-"):
+            return "torch-tf-nvidia-wheel-conflict"
+        if others != pair and others & {"keras", "tensorflow-estimator"}:
+            return "keras-tf-version-skew"
+        if others != pair and re.fullmatch(self._logs.companion, others.pop()):
+            return "companion-version-skew"
+        has_numpy_2 = each.needs == "numpy" and re.search(r"have numpy 2\.", self._text)
+        return (
+            "numpy-2-abi"
+            if has_numpy_2 and "<2." not in each.versions.replace("<2.0", "")
+            else "dependency-mismatch"
+        )
+
+    def _partner(self, each: Dependence, installed: str) -> str | None:
+        for pairing in reversed(self._matrix.companions.get(each.package, ())):
+            if _BUILDS.fullmatch(each.needs) and installed in map(str, pairing.made_for):
+                fitting = f"{each.package}>={pairing.first},<{pairing.below}"
+                return f"TensorFlow {installed} goes with {fitting}."
+        return None

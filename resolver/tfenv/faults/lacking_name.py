@@ -1,0 +1,118 @@
+"""Reading an exception for the module, name or keyword argument that was not there."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tfenv.faults.failure import Raised
+from tfenv.faults.log_knowledge import load_log_knowledge
+from tfenv.matrix.model import Matrix
+from tfenv.matrix.names import ANY_ARGUMENT, NameTable, covered_modules, name_table
+
+_NAME = r"([\w.]{1,200})"
+_MODULE = re.compile(rf"No module named '?{_NAME}")
+_IMPORTED = re.compile(rf"cannot import name '?{_NAME}'?(?: from '{_NAME}')?")
+_ATTRIBUTE = re.compile(rf"[Mm]odule '?{_NAME}'? has no attribute '{_NAME}'")
+_METHOD = re.compile(rf"'{_NAME}' (?:object )?has no attribute '{_NAME}'")
+_KEYWORD = re.compile(
+    rf"{_NAME}\(\) got an unexpected keyword argument '(\w+)'"
+    r"|()Keyword argument not understood:', '(\w+)'"
+    r"|Unrecognized keyword arguments passed to (\w+): \{'(\w+)'"
+)
+_FROM = re.compile(rf"from {_NAME} import")
+# Searched first, where several packages have a class or a function of one name.
+_FIRST = ("tensorflow", "keras")
+
+
+class LackingName(NamedTuple):
+    """``having`` are the releases in ``table`` that have it, and ``could_lack`` have its holder."""
+
+    name: str
+    table: NameTable | None
+    having: int = 0
+    could_lack: int = 0
+    keyword: str | None = None
+    is_module: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.name}({self.keyword}=)" if self.keyword else self.name
+
+
+def lacking_name(raised: Raised, matrix: Matrix) -> LackingName | None:
+    # A line may have been wrapped inside a word, or at a space that was then lost.
+    text = raised.message[:2000].replace("\n", "")
+    source = raised.last_frame.source if raised.last_frame else ""
+    if found := _MODULE.search(raised.message) and _MODULE.search(_closed(raised.message, text)):
+        return _in_module(found[1].rstrip("."), matrix)._replace(is_module=True)
+    if found := _IMPORTED.search(_closed(raised.message, text)):
+        holder = found[2] or next(iter(_FROM.findall(source)), None)
+        return _in_module(f"{holder}.{found[1]}", matrix) if holder else None
+    if found := _ATTRIBUTE.search(text):
+        return _in_module(f"{found[1]}.{found[2]}", matrix)
+    if found := _METHOD.search(text):
+        if found[1] == "module":
+            written = re.search(rf"\btf((?:\.\w+)*\.{re.escape(found[2])})\b", source)
+            return written and _in_module(f"tensorflow{written[1]}", matrix)
+        return next(_methods(found[1].rpartition(".")[2], found[2], matrix), None)
+    if found := _KEYWORD.search(text):
+        function, keyword = (each for each in found.groups() if each is not None)
+        function = re.sub("_v[12]$", "", _called(function, keyword, source))
+        return next(_keywords(function, keyword, "unexpected" in found[0], matrix), None)
+    return None
+
+
+def _closed(message: str, unwrapped: str) -> str:
+    """Only a name in quotes shows where it ends."""
+    first = message.partition("\n")[0]
+    return first if first and "'" not in first and len(first.split()) > 3 else unwrapped
+
+
+def _in_module(name: str, matrix: Matrix) -> LackingName:
+    for inner, public in load_log_knowledge(matrix).inner_paths:
+        name = re.sub(inner, public, name)
+    (holder, _, last), module = name.rpartition("."), name.partition(".")[0]
+    if not holder or module not in covered_modules(matrix.folder):
+        return LackingName(name, None)
+    table = name_table(matrix.folder, module)
+    namespace = table.namespace(holder)
+    if last not in namespace.names and (last.startswith("_") or "._" in holder):
+        return LackingName(name, table)  # The table has few private names.
+    return LackingName(name, table, namespace.names.get(last, 0), namespace.listed)
+
+
+def _tables(matrix: Matrix) -> Iterator[NameTable]:
+    for module in dict.fromkeys([*_FIRST, *sorted(covered_modules(matrix.folder))]):
+        yield name_table(matrix.folder, module)
+
+
+def _methods(kind: str, method: str, matrix: Matrix) -> Iterator[LackingName]:
+    kind = "Model" if kind == "Functional" else kind
+    for table in _tables(matrix):
+        for path in sorted((p for p in table.paths if p.endswith(f".{kind}")), key=len):
+            namespace = table.namespace(path)
+            if namespace.names.get(method, namespace.listed) != namespace.listed:
+                name = f"{path}.{method}"
+                yield LackingName(name, table, namespace.names[method], namespace.listed)
+
+
+def _called(function: str, keyword: str, source: str) -> str:
+    """Before Python 3.10 the message does not name the class, and the line of source may."""
+    function = function.removesuffix(".__init__").rpartition(".")[2]
+    if function not in ("", "__init__", "__new__"):
+        return function
+    call = re.search(rf"(\w+)\((?:[^()]|\([^()]*\))*\b{keyword}\s*=", source)
+    return call[1] if call else ""
+
+
+def _keywords(
+    function: str, keyword: str, by_python: bool, matrix: Matrix
+) -> Iterator[LackingName]:
+    """Python refuses no keyword of a function that takes them all, but Keras may."""
+    for table in _tables(matrix) if function else ():
+        for path in sorted(table.paths_with(f'"{function}":{{'), key=len):
+            namespace = table.namespace(path)
+            arguments = namespace.arguments.get(function, {})
+            if having := arguments.get(keyword):
+                having |= arguments.get(ANY_ARGUMENT, 0) if by_python else 0
+                could_lack = namespace.names.get(function, 0)
+                yield LackingName(f"{path}.{function}", table, having, could_lack, keyword)

@@ -1,0 +1,53 @@
+"""compat_matrix/logs.toml, which explains each field."""
+
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from packaging.version import Version
+
+from tfenv.matrix.files import MatrixFiles
+from tfenv.matrix.model import Matrix
+from tfenv.matrix.spans import Spans
+
+
+class LogKnowledge(NamedTuple):
+    hints: tuple[tuple[str, tuple[Version, ...]], ...]
+    inner_paths: tuple[tuple[str, str], ...]
+    companion: str
+    usual_project_modules: frozenset[str]
+    platform_builds: frozenset[str]
+    last_for_old_pip: Version
+    own_error_kinds: frozenset[str]
+    about_the_gpu: str
+    other_packages: frozenset[str]
+    expected_to_fail: frozenset[str]
+
+
+def load_log_knowledge(matrix: Matrix) -> LogKnowledge:
+    return _load(matrix.folder, tuple(matrix.releases))
+
+
+@cache
+def _load(folder: Path, releases: tuple[Version, ...]) -> LogKnowledge:
+    files, spans = MatrixFiles(folder), Spans(releases, "release")
+    table = files.open("logs.toml")
+    files.evidence(table)
+
+    def span(text: str) -> tuple[Version, ...]:
+        return spans(text + str(releases[-1]) if text.endswith("..") else text)
+
+    knowledge = LogKnowledge(
+        hints=tuple((hint, span(text)) for hint, text in table.texts("hints").items()),
+        inner_paths=tuple(table.texts("inner_paths").items()),
+        companion=table.get("companion", str),
+        usual_project_modules=frozenset(table.get("usual_project_modules", str.split)),
+        platform_builds=frozenset(table.get("platform_builds", str.split)),
+        last_for_old_pip=table.get("last_for_old_pip", Version),
+        own_error_kinds=frozenset(table.get("own_error_kinds", str.split)),
+        about_the_gpu=table.get("about_the_gpu", str),
+        other_packages=frozenset(table.get("other_packages", str.split)),
+        expected_to_fail=frozenset(table.get("expected_to_fail", str.split)),
+    )
+    table.finish()
+    return knowledge

@@ -1,0 +1,235 @@
+"""A name that is not there, as a question of versions: who has it, and who asked for it."""
+
+import re
+from collections.abc import Sequence
+from difflib import get_close_matches
+from itertools import takewhile
+
+from packaging.utils import canonicalize_name
+from packaging.version import Version
+
+from tfenv.base.values import line_of
+from tfenv.faults.catalogue import Finding, load_catalogue
+from tfenv.faults.change import Change
+from tfenv.faults.facts import Facts
+from tfenv.faults.failure import PROJECT, Raised
+from tfenv.faults.lacking_name import LackingName, lacking_name
+from tfenv.faults.log_knowledge import load_log_knowledge
+from tfenv.matrix.code_knowledge import load_code_knowledge
+from tfenv.matrix.model import Matrix
+from tfenv.matrix.names import NameTable
+from tfenv.matrix.spans import span_text
+
+_FRAMEWORK = ("tensorflow", "keras")
+_TITLES = {"tensorflow": "TensorFlow", "keras": "Keras"}
+_PARTS_OF_KERAS = ("keras", "tf_keras", "tensorflow_estimator")
+_INNER_NAME = re.compile(r"\.(_|(python|src|core|compiler|tools|engine|legacy|\w+_utils)\b)")
+
+
+def name_cause(raised: Raised, facts: Facts, matrix: Matrix) -> Finding | None:
+    lacking = lacking_name(raised, matrix)
+    if lacking and lacking.name in load_log_knowledge(matrix).expected_to_fail:
+        return None
+    return _NameQuestion(lacking, raised, facts, matrix).answer() if lacking else None
+
+
+class _NameQuestion:
+    def __init__(self, lacking: LackingName, raised: Raised, facts: Facts, matrix: Matrix) -> None:
+        self._lacking, self._raised, self._facts, self._matrix = lacking, raised, facts, matrix
+        self._catalogue, self._logs = load_catalogue(matrix.folder), load_log_knowledge(matrix)
+        self._code = load_code_knowledge(matrix.folder)
+        self._module = lacking.name.partition(".")[0]
+        self._asker = self._who_asked()
+        self._who = "The code" if self._asker == PROJECT else f"The package {self._asker}"
+
+    def answer(self) -> Finding | None:
+        lacking, table = self._lacking, self._lacking.table
+        if not table:
+            return self._of_unknown_package()
+        if not lacking.could_lack:
+            return self._of_unknown_name()
+        if not lacking.having:
+            return self._typing_mistake(table) or self._of_unknown_name()
+        running = self._running(table, lacking.could_lack & ~lacking.having)
+        return self._move(table, running) if running else self._in_every_release()
+
+    def _who_asked(self) -> str:
+        """Wrappers in the package that lacks the name stand between its caller and the error."""
+        is_called = self._lacking.keyword or self._raised.kind == "AttributeError"
+        for frame in reversed(self._raised.frames):
+            is_wrapper = re.search(r"wrapper|deprecation|lazy_loader|traceback_utils", frame.path)
+            is_inner = self._lacking.keyword and frame.owner in (self._module, *_FRAMEWORK)
+            is_hook = frame.owner == self._module and re.search("raise |getattr", frame.source)
+            if frame.owner != "Python" and not (is_called and (is_wrapper or is_inner or is_hook)):
+                return frame.owner
+        return PROJECT
+
+    def _found(
+        self, code: str, message: str, advice: str = "", change: Change | None = None
+    ) -> Finding:
+        finding = self._catalogue.finding(code, message)
+        finding = finding._replace(advice=advice or finding.advice)
+        finding = finding._replace(severity="fatal") if finding.is_problem else finding
+        return finding._replace(change=change, command=change.command()) if change else finding
+
+    def _of_unknown_package(self) -> Finding | None:
+        module, providers = self._module, self._code.providers.get(self._module, [])
+        if self._lacking.name != module:
+            if not self._is_installed_package():
+                return None
+            code = "companion-version-skew" if self._is_companion(module) else "dependency-mismatch"
+            message = f"{self._who} uses {self._lacking}, which the installed {module} lacks."
+            advice = f"Take the {module} of the code's day. tfenv has no table of its names."
+            return self._found(code, message, advice)._replace(command=Change().command())
+        if module in ("tensorflow", "tf_keras") or module.startswith("_"):
+            return None
+        message = f"{self._who} imports {module}, which is not installed."
+        if providers:
+            advice = f"Add {providers[0]}."
+            return self._found("package-missing", message, advice, Change((providers[0],)))
+        if module in self._logs.usual_project_modules and self._asker == PROJECT:
+            return None
+        return self._found("package-missing", message)._replace(is_certain=False)
+
+    def _is_installed_package(self) -> bool:
+        """The project's own modules can lack a name too."""
+        module, message = self._module, self._raised.message
+        if place := re.search(r"' \((\S.*)\)", message):
+            return "-packages" in place[1] or "unknown location" in place[1]
+        is_known = module in self._code.providers or module in self._logs.other_packages
+        return is_known or any(frame.owner == module for frame in self._raised.frames)
+
+    def _of_unknown_name(self) -> Finding | None:
+        """The table cannot tell, but one package that asks another in vain does not fit it."""
+        if self._asker == PROJECT:
+            return self._of_inner_name() if self._module in _FRAMEWORK else None
+        message = f"{self._who} uses {self._lacking}, which the installed {self._module} lacks."
+        finding = self._found(self._code_by_asker() or "dependency-mismatch", message)
+        return finding._replace(is_certain=False)
+
+    def _of_inner_name(self) -> Finding | None:
+        if not _INNER_NAME.search(self._lacking.name):
+            return None
+        title = _TITLES[self._module]
+        message = f"The code uses {self._lacking}, an inner name that the installed {title} lacks."
+        advice = "Such names change between releases. Use the release of the code's day."
+        code = "keras-3" if "keras" in self._lacking.name else "tensorflow-too-new"
+        finding = self._found(code, message, advice)
+        return finding._replace(is_certain=False, command=Change().command(), change=Change())
+
+    def _typing_mistake(self, table: NameTable) -> Finding | None:
+        holder, _, last = self._lacking.name.rpartition(".")
+        names = {name.lower(): name for name in table.namespace(holder).names}
+        close = get_close_matches(last.lower(), names, 1, 0.75)
+        is_public = not _INNER_NAME.search(self._lacking.name)
+        # Other packages have optional parts that the table does not list.
+        if self._asker != PROJECT or not is_public or not (close or self._module in _FRAMEWORK):
+            return None
+        every = f"{_title(table)} from {line_of(table.versions_in(table.everywhere)[0])} on"
+        message = f"No release of {every} has {self._lacking}, so it seems to be a typing mistake."
+        advice = f"The nearest name is {holder}.{names[close[0]]}." if close else "Check the name."
+        return self._found("user-code", message, advice)
+
+    def _in_every_release(self) -> Finding | None:
+        if self._module != "tensorflow":
+            return self._of_unknown_name()
+        message = f"This release of TensorFlow should have {self._lacking}, and it does not."
+        advice = "It is damaged or older than 1.4, or a file or folder named tensorflow hides it."
+        code = self._code_by_asker()
+        finding = self._found(code or "mixed-tensorflow", message, advice)
+        return finding._replace(is_certain=False, command="tfenv doctor")
+
+    def _running(self, table: NameTable, lacks: int) -> list[Version]:
+        """The versions that lack the name, and that the log does not rule out."""
+        if exact := self._facts.versions.get(table.package):
+            return [exact] if table.bit_of(exact) & lacks else []
+        versions, releases = table.versions_in(lacks), self._facts.releases
+        if table.module == "tensorflow":
+            return [each for each in versions if each in releases]
+        if table.module == "keras":
+            pairings = [
+                p for p in self._matrix.companions["keras"] if set(p.made_for) & {*releases}
+            ]
+            return [
+                v for v in versions if any(p.first <= v < p.below for p in pairings)
+            ] or versions
+        return versions
+
+    def _move(self, table: NameTable, running: Sequence[Version]) -> Finding:
+        having = table.versions_in(self._lacking.having)
+        # Where it may be either, a name that has gone is by far the commoner fault.
+        is_gone = having[0] < running[-1]
+        nearest = max(v for v in having if v < running[-1]) if is_gone else having[0]
+        lines = sorted({line_of(each) for each in table.published})
+        span = span_text(sorted({line_of(each) for each in having}), lines)
+        if having[-1] == max(table.published):
+            span = re.sub(r"( to [\d.]+)?$", " and later", span, count=1)
+        exact = self._facts.versions.get(table.package)
+        age = "newer" if is_gone else "older"
+        this = f"This is {exact}, which is {age}" if exact else f"The installed one is {age}"
+        if not exact and is_gone and running[0] < having[0]:
+            this = "The installed one is outside that range, and probably newer"
+        message = f"{self._who} uses {self._lacking}, which is in {_title(table)} {span}. {this}."
+        change = self._change(table, having, nearest, is_gone)
+        advice = f"Use a version of {_title(table)} that has it."
+        if change.keras:
+            advice = "Use tf-keras, which is Keras 2 for today's TensorFlow."
+        code = self._code_by_asker() or self._code_by_age(having, running, is_gone)
+        if self._asker == "tensorflow" == self._module:
+            return self._found(code, f"{self._who} lacks its own {self._lacking}.")
+        if self._asker != PROJECT:
+            advice += f" Or use the version of {self._asker} that goes with this one."
+        if code == "tf1-code-on-tf2" and nearest.major == 1:
+            return self._found(code, message)._replace(change=change)
+        return self._found(code, message, advice, change)
+
+    def _change(
+        self, table: NameTable, having: Sequence[Version], nearest: Version, is_gone: bool
+    ) -> Change:
+        later = [each for each in table.published if each > nearest]
+        end = next((each for each in later if each not in having), None)
+        earlier = (each for each in reversed(table.published) if each <= nearest)
+        first = min(takewhile(having.__contains__, earlier))
+        bounds = [] if is_gone else [f">={_short(first)}"]
+        versions = ",".join([*bounds, *([f"<{_short(end)}"] if end else [])])
+        if table.module != "tensorflow":
+            return Change((f"{table.package}{versions}",))
+        is_keras = re.match(self._code.keras_paths, self._lacking.name)
+        is_of_keras_2 = is_gone and is_keras and line_of(nearest) == self._code.last_keras_2
+        # An import statement does not follow the switch to tf-keras.
+        follows = self._raised.kind == "AttributeError" and "tf_keras" not in self._raised.message
+        if is_of_keras_2 and follows:
+            return Change(keras="2")
+        return Change(tf=str(line_of(nearest)) if is_gone else versions)
+
+    def _code_by_asker(self) -> str | None:
+        asker, module = self._asker, self._module
+        if module not in _FRAMEWORK:
+            return "dependency-mismatch"
+        if asker in _PARTS_OF_KERAS or (asker, module) == ("tensorflow", "keras"):
+            return "keras-tf-version-skew"
+        if asker == "tensorflow":
+            return "mixed-tensorflow"
+        return "companion-version-skew" if self._is_companion(asker) else None
+
+    def _code_by_age(
+        self, having: Sequence[Version], running: Sequence[Version], is_gone: bool
+    ) -> str:
+        if not is_gone:
+            return "tensorflow-too-old"
+        is_of_1 = self._module == "tensorflow" and having[0].major == 1 < running[-1].major
+        is_only_1 = is_of_1 and having[-1].major == 1
+        if "keras" in self._lacking.name and not is_only_1:
+            return "keras-3"
+        return "tf1-code-on-tf2" if is_of_1 else "tensorflow-too-new"
+
+    def _is_companion(self, module: str) -> bool:
+        return bool(re.fullmatch(self._logs.companion, canonicalize_name(module)))
+
+
+def _title(table: NameTable) -> str:
+    return _TITLES.get(table.package, table.package)
+
+
+def _short(version: Version) -> Version:
+    return version if version.micro > 1 else line_of(version)

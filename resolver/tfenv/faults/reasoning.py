@@ -1,0 +1,204 @@
+"""From a parsed log to its causes, ranked by whether they explain the error that ended the run."""
+
+import re
+from collections.abc import Sequence
+
+from tfenv.faults.catalogue import PROGRAM, Finding, Symptom, load_catalogue
+from tfenv.faults.facts import Facts
+from tfenv.faults.failure import PROJECT, Failure, Raised, alarming_lines, ending_failure
+from tfenv.faults.install_causes import install_cause
+from tfenv.faults.log_knowledge import load_log_knowledge
+from tfenv.faults.misfits import misfit
+from tfenv.faults.name_causes import name_cause
+from tfenv.faults.scan import Hit
+from tfenv.faults.signs import SignReader
+from tfenv.matrix.model import Matrix
+
+_NOT_THE_CAUSE = "This did not cause the error, and matters only if you want the GPU."
+_WENT_ON = "This did not cause the error, since the run went on after it."
+_SAW_GPU = "This reads like a fault, but TensorFlow went on to find the GPU."
+# The table of names knows more about these than a sign does.
+_ABOUT_NAMES = ("keras-3", "tf1-code-on-tf2")
+_MOST_LINES_CHECKED = 40
+_BUILT_IN = r"'?(NoneType|list|tuple|dict|str|int|float|bool|set|function|generator)'?"
+_PLAIN_PYTHON = re.compile(
+    rf"{_BUILT_IN} (object|indices|index)"
+    rf"|operand type\(s\) for [^|]{{1,9}}: {_BUILT_IN} and {_BUILT_IN}"
+    r"|can only concatenate|invalid literal for|could not convert string"
+)
+
+
+class Reasoning:
+    """``findings`` has the cause first. ``error`` is the line that matters most, if any."""
+
+    def __init__(self, signs: SignReader, facts: Facts, matrix: Matrix) -> None:
+        self._signs, self._facts, self._matrix = signs, facts, matrix
+        self._catalogue, self._logs = load_catalogue(matrix.folder), load_log_knowledge(matrix)
+        self._excerpt = excerpt = signs.whole.ending
+        self.failure = failure = ending_failure(excerpt.lines) or self._unexplained_message()
+        self.error = excerpt.hit(failure.at) if failure else None
+        problems, harmless = self._in_the_whole_log()
+        if failure:
+            problems = self._ranked(failure, problems)
+        elif not problems:
+            problems = self._doubts()
+        self.findings = [*problems, *harmless]
+
+    def _in_the_whole_log(self) -> tuple[list[Finding], list[Finding]]:
+        sure = [self._settled(each) for each in self._signs.findings(self._signs.whole)]
+        harmless = sorted((f for f in sure if not f.is_problem), key=lambda f: f.number or 0)
+        return [f for f in sure if f.is_problem], self._catalogue.root_first(harmless)
+
+    def _doubts(self) -> list[Finding]:
+        doubts = map(self._settled, self._signs.findings(self._signs.whole, weak=True))
+        return self._catalogue.root_first(doubts)
+
+    def _settled(self, finding: Finding) -> Finding:
+        """A line that shows the GPU settles what only suggested that there would be none."""
+        seen = self._signs.whole.first(self._catalogue.faults["gpu-works"].signs)
+        is_earlier = (
+            seen and finding.code == "cuda-library-missing" and (finding.number or 0) < seen.number
+        )
+        is_settled = (
+            seen and finding.severity == "degraded" and (is_earlier or not finding.is_certain)
+        )
+        is_about_gpu = self._stage(finding) == "gpu"
+        return _harmless(finding, _SAW_GPU) if is_settled and is_about_gpu else finding
+
+    def _unexplained_message(self) -> Failure | None:
+        """The last line that reads like an error, and that no harmless sign accounts for."""
+        lines = self._excerpt.lines
+        distinct = {re.sub(r"\d", "", lines[at]): at for at in alarming_lines(lines)}
+        for index in sorted(distinct.values(), reverse=True)[:_MOST_LINES_CHECKED]:
+            known = self._signs.findings(self._signs.scan_part(self._excerpt, index, index + 1))
+            if not known or any(each.is_problem for each in known):
+                return Failure("message", 0, index, len(lines))
+        # A paste may hold the message of an exception, and not its name.
+        symptom = self._signs.symptom(self._signs.scan_part(self._excerpt, 0, len(lines)))
+        first = self._excerpt.first
+        return Failure("message", 0, symptom[1].number - first, len(lines)) if symptom else None
+
+    def _ranked(self, failure: Failure, problems: list[Finding]) -> list[Finding]:
+        part = self._signs.scan_part(self._excerpt, failure.start, failure.end)
+        is_whole = failure.kind in ("installer", "message")
+        shown = [each for each in self._signs.findings(part) if each.is_problem]
+        if is_whole:
+            shown = problems
+        elif not self._is_about_gpu(failure):
+            # What TensorFlow logs on its way may lie among the lines of the error.
+            shown = [f for f in shown if f.severity == "fatal" or self._stage(f) != "gpu"]
+        direct = self._with_reasons(failure, shown)
+        weighed = {each.code for each in (*direct, *shown)}
+        others = [each for each in problems if each.code not in weighed]
+        own = next((each for each in direct if each.code == PROGRAM), None)
+        sure = [each for each in direct if each.is_certain and each.code != PROGRAM]
+        if not (sure or own) or (is_whole and all(each.severity != "fatal" for each in sure)):
+            own = self._signs.program_error(part) or self._own_line(failure)
+        if own and (is_whole or not sure):
+            return [own, *(self._not_the_cause(each) for each in (*sure, *others))]
+        symptom = self._signs.symptom(part)
+        explaining = [each for each in others if self._explains(each, failure, sure, symptom)]
+        causes = self._catalogue.root_first([*sure, *explaining])
+        if is_whole and symptom:
+            causes = [each for each in causes if self._explains(each, failure, (), symptom)]
+        causes = causes or self._guesses(direct, symptom, failure)
+        rest = [each for each in (*sure, *others) if each.code not in {f.code for f in causes}]
+        return [*causes, *(rest if causes else map(self._not_the_cause, rest))]
+
+    def _with_reasons(self, failure: Failure, shown: list[Finding]) -> list[Finding]:
+        """Adds what the table of names or the matrix says, in place of a sign that says less."""
+        if failure.kind == "installer":
+            reason = install_cause(self._excerpt.text(), self._facts, self._matrix)
+            if not reason:
+                return shown
+            reason = _at(reason, self._excerpt.hit(failure.at))
+            # A sign of something else, such as a full disk, is the reason behind the refusal.
+            behind = [f for f in shown if f.code not in (reason.code, "no-wheel-for-python")]
+            if any(
+                self._stage(each) == "install" or each.code.startswith("native") for each in behind
+            ):
+                return behind
+            return [reason._replace(is_certain=True), *behind]
+        for raised in reversed(failure.chain):
+            if reason := name_cause(raised, self._facts, self._matrix):
+                return self._joined(_at(reason, self._excerpt.hit(raised.at)), raised, shown)
+        return shown
+
+    def _joined(self, reason: Finding, raised: Raised, shown: list[Finding]) -> list[Finding]:
+        lines = range(self._excerpt.first + raised.at, self._excerpt.first + raised.end)
+        same = [each for each in shown if each.number in lines]
+        is_better = reason.change and all(
+            each.code == reason.code or each.code in _ABOUT_NAMES for each in same
+        )
+        if same and not is_better:
+            return [each._replace(change=each.change or reason.change) for each in shown]
+        return [reason, *(each for each in shown if each not in same and each.code != reason.code)]
+
+    def _own_line(self, failure: Failure) -> Finding | None:
+        """An error of plain Python, raised by a line of the project."""
+        raised = failure.chain[-1] if failure.chain else None
+        frame = raised.frames[-1] if raised and raised.frames else None
+        if not (raised and frame and frame.owner == PROJECT) or self._is_about_gpu(failure):
+            return None
+        is_plain = _PLAIN_PYTHON.search(raised.message.partition("\n")[0])
+        if not (is_plain or raised.kind in self._logs.own_error_kinds):
+            return None
+        place = f"{frame.path}, line {frame.line}" if frame.line else frame.path
+        message = f"The program's own code raised this {raised.kind}, in {place[-120:]}."
+        return _at(self._catalogue.finding(PROGRAM, message), self._excerpt.hit(raised.at))
+
+    def _explains(
+        self,
+        finding: Finding,
+        failure: Failure,
+        sure: Sequence[Finding],
+        symptom: tuple[Symptom, Hit] | None,
+    ) -> bool:
+        """For a fault that was logged before the error."""
+        stage, is_fatal = self._stage(finding), finding.severity == "fatal"
+        if sure:
+            return is_fatal and stage in map(self._stage, sure)
+        if symptom and not symptom[0].is_without_gpu:
+            is_same_line = finding.number == symptom[1].number
+            return is_fatal or is_same_line or finding.code in symptom[0].causes
+        return is_fatal or stage != "gpu" or self._is_about_gpu(failure)
+
+    def _guesses(
+        self, direct: list[Finding], symptom: tuple[Symptom, Hit] | None, failure: Failure
+    ) -> list[Finding]:
+        if symptom:
+            return [
+                _at(self._catalogue.finding(code), symptom[1])._replace(is_certain=False, test=test)
+                for code, test in symptom[0].causes.items()
+            ]
+        doubts = [each for each in self._doubts() if each.is_problem]
+        if failure.kind != "message" and not self._is_about_gpu(failure):
+            start = self._excerpt.first + failure.start
+            doubts = [each for each in doubts if (each.number or 0) >= start]
+        guesses = [*direct, *(each for each in doubts if each.code not in {f.code for f in direct})]
+        if not guesses and failure.chain and (found := misfit(failure.chain[-1], self._matrix)):
+            return [_at(found, self._excerpt.hit(failure.at))]
+        return guesses
+
+    def _is_about_gpu(self, failure: Failure) -> bool:
+        lines = [self._excerpt.lines[failure.at]]
+        for raised in failure.chain[-1:]:
+            lines += [raised.message, *(frame.source for frame in raised.frames[-1:])]
+        # Paths and the names of devices in a graph say nothing about the error.
+        text = re.sub(r'File "[^"]*"|\[\[.*|\S*-packages\S*', "", "\n".join(lines))
+        return bool(re.search(self._logs.about_the_gpu, text, re.IGNORECASE))
+
+    def _stage(self, finding: Finding) -> str:
+        return self._catalogue.faults[finding.code].stage
+
+    def _not_the_cause(self, finding: Finding) -> Finding:
+        why = _NOT_THE_CAUSE if self._stage(finding) == "gpu" else _WENT_ON
+        return _harmless(finding, f"{finding.message} {why}")
+
+
+def _at(finding: Finding, hit: Hit) -> Finding:
+    return finding._replace(line=hit.line, number=hit.number)
+
+
+def _harmless(finding: Finding, message: str) -> Finding:
+    return finding._replace(severity="harmless", message=message, advice=None, command=None)

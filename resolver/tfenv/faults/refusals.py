@@ -1,0 +1,105 @@
+"""What an installer was asked for, read from the refusals of pip, uv, Poetry, conda and mamba."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.utils import canonicalize_name
+from packaging.version import Version
+
+_NAME = r"(?P<name>[A-Za-z][\w.-]{0,60})(?:\[[\w,-]{0,60}\])?(?:\{[^}]{0,200}\})?"
+_VERSIONS = r"(?P<versions>(?: ?\(?(?:[=<>~!]=?|\^)=? ?\d[\w.*+]{0,20},?){0,4})"
+_UNAVAILABLE = [
+    re.compile(pattern)
+    for pattern in (
+        rf"satisf(?:y|ies) the requirement {_NAME}{_VERSIONS}",
+        rf"No matching distribution found for {_NAME}{_VERSIONS}",
+        rf"Distribution `{_NAME}{_VERSIONS}.{{0,300}}? can't be installed",
+        rf"\b{_NAME}{_VERSIONS} (?:has|have) no (?:usable )?wheels",
+        rf"(?:there is no version of|there are no versions of|no versions of) {_NAME}{_VERSIONS}"
+        r"(?! match >)",
+        rf"installation candidates for {_NAME}(?: \((?P<versions>[\d.]{{1,12}})\))?",
+        rf"from current channels: - {_NAME}{_VERSIONS}",
+        rf"\b{_NAME}{_VERSIONS}.{{0,20}}? does not exist \(perhaps",
+        rf"nothing provides (?:requested )?{_NAME}{_VERSIONS}",
+    )
+]
+_LISTED = re.compile(r"\(from versions: ([^)]{0,4000})")
+_NEED = (
+    r"(?P<name>[A-Za-z][\w.-]{0,60})(?:\[[\w,-]{0,60}\])?"
+    r"(?P<versions>(?: ?\(?[=<>~!]=? ?\d[\w.*+]{0,20},?){1,9})"
+)
+_WHO = (
+    r"(?P<who>[A-Za-z][\w.-]{0,60})(?:\[[\w,-]{0,60}\])?(?: |==| \()(?P<version>\d[\w.+]{0,20})\)?"
+)
+_DEPENDS = re.compile(rf"\b{_WHO} (?:requires|has requirement|depends on) {_NEED}")
+_BUILT = re.compile(
+    r"(?:Failed building wheel for|Could not build wheels for|Failed to build"
+    r"|setup\.py install for)"
+    r" `?([A-Za-z][\w.-]{0,60})"
+)
+_COLLECTED = re.compile(r"Collecting ([A-Za-z][\w.-]{0,60})")
+_BUILD_FAILED = re.compile(
+    r"subprocess-exited-with-error|metadata-generation-failed|egg_info\"? failed"
+)
+
+
+class Unavailable(NamedTuple):
+    """``listed`` are the versions that pip did see."""
+
+    name: str
+    versions: SpecifierSet
+    listed: tuple[Version, ...]
+
+    def __str__(self) -> str:
+        return f"{self.name}{self.versions}"
+
+
+class Dependence(NamedTuple):
+    package: str
+    version: str
+    needs: str
+    versions: str
+
+    def __str__(self) -> str:
+        return f"{self.package} {self.version} needs {self.needs}{self.versions}"
+
+
+def unavailable(text: str) -> Unavailable | None:
+    """``text`` is on one line, here and below."""
+    for pattern in _UNAVAILABLE:
+        if matches := list(pattern.finditer(text)):
+            found = matches[-1]
+            listed = "".join(_LISTED.findall(text, found.end())[:1])
+            finals = re.findall(r"(?<![\w.])\d{1,4}(?:\.\d{1,4}){1,3}(?![\w.])", listed)
+            name = canonicalize_name(found["name"].rstrip("."))
+            return Unavailable(name, _specifier(found["versions"] or ""), (*map(Version, finals),))
+    return None
+
+
+def dependences(text: str) -> Iterator[Dependence]:
+    for found in _DEPENDS.finditer(text):
+        versions = re.sub(r"[ (]", "", found["versions"]).rstrip(",.")
+        yield Dependence(
+            canonicalize_name(found["who"]),
+            found["version"],
+            canonicalize_name(found["name"]),
+            versions,
+        )
+
+
+def failed_build(text: str) -> str | None:
+    """The package whose source did not compile."""
+    names = _BUILT.findall(text)
+    if not names and (failed := _BUILD_FAILED.search(text)):
+        names = _COLLECTED.findall(text, 0, failed.start())[-1:]
+    return canonicalize_name(names[0]) if names else None
+
+
+def _specifier(text: str) -> SpecifierSet:
+    text = re.sub(r"[ (]", "", text).strip(",.").replace("^", ">=")
+    try:
+        return SpecifierSet(re.sub(r"^=?(?=\d)", "==", text))
+    except InvalidSpecifier:
+        return SpecifierSet()

@@ -1,0 +1,94 @@
+"""The faults of the catalogue whose signs are in a log, or in a part of it."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from packaging.version import Version
+
+from tfenv.base.values import Platform, line_of
+from tfenv.faults.catalogue import (
+    PROGRAM,
+    Fault,
+    Finding,
+    Sign,
+    Symptom,
+    finding_of,
+    load_catalogue,
+)
+from tfenv.faults.scan import Excerpt, Hit, Scan, scan
+from tfenv.matrix.library_files import lines_text, official_builds, releases_loading
+from tfenv.matrix.model import Matrix
+
+
+class SignReader:
+    """Reads the whole log once. ``facts`` are the names of those that it shows."""
+
+    def __init__(self, pieces: Iterable[str], matrix: Matrix) -> None:
+        self._matrix, self._catalogue = matrix, load_catalogue(matrix.folder)
+        faults, facts = self._catalogue.faults, self._catalogue.facts
+        self._faults = [fault for fault in faults.values() if fault.code != PROGRAM]
+        signs = [*(sign for group in facts.values() for sign in group), *_signs_of(self._faults)]
+        self.whole = scan(pieces, signs, missing=faults["cuda-library-missing"].signs)
+        self.facts = {name for name, group in facts.items() if self.whole.first(group)}
+        named = self.whole.first(facts["release"])
+        stated = Version(named.version) if named and named.version else None
+        self._release = stated if stated in matrix.releases else None
+
+    def scan_part(self, excerpt: Excerpt, start: int, end: int) -> Scan:
+        """The signs of symptoms and of the program's own errors count only in such a part."""
+        symptoms = (sign for each in self._catalogue.symptoms for sign in each.signs)
+        signs = [*_signs_of(self._catalogue.faults.values()), *symptoms]
+        return scan([excerpt.text(start, end)], signs, excerpt.first + start)
+
+    def findings(self, found: Scan, weak: bool = False) -> list[Finding]:
+        return [*filter(None, (self._finding(fault, found, weak) for fault in self._faults))]
+
+    def program_error(self, found: Scan) -> Finding | None:
+        return self._finding(self._catalogue.faults[PROGRAM], found, weak=False)
+
+    def symptom(self, found: Scan) -> tuple[Symptom, Hit] | None:
+        hits = ((each, found.first(self._valid(each.signs))) for each in self._catalogue.symptoms)
+        return next(((each, hit) for each, hit in hits if hit), None)
+
+    def _finding(self, fault: Fault, found: Scan, weak: bool) -> Finding | None:
+        for case in (*fault.cases, fault):
+            if hit := found.first(self._valid(s for s in case.signs if s.is_weak == weak)):
+                finding = self._about(case, hit) if case is fault else finding_of(case)
+                return finding._replace(line=hit.line, number=hit.number, is_certain=not weak)
+        return None
+
+    def _valid(self, signs: Iterable[Sign]) -> Iterator[Sign]:
+        return (sign for sign in signs if all(map(self._holds, sign.needs)))
+
+    def _holds(self, need: str) -> bool:
+        return (need.lstrip("!") in self.facts) != need.startswith("!")
+
+    def _about(self, fault: Fault, hit: Hit) -> Finding:
+        message, release, severity = fault.message, self._release, fault.severity
+        if fault.code == "cuda-library-missing":
+            if self.whole.libraries:
+                message, newest = releases_loading(self.whole.libraries, self._matrix)
+                release = release or newest
+            stops = re.search("ImportError|Could not (load library|locate)", hit.line)
+            severity = "fatal" if stops else severity
+        elif fault.code == "ptxas-missing":
+            # Outside XLA, TensorFlow falls back on the driver.
+            severity = severity if re.search("OP_REQUIRES|Error|Aborted", hit.line) else "degraded"
+        elif fault.code == "native-windows-no-gpu" and re.search("ERROR|and-cuda", hit.line):
+            severity = "fatal"
+        elif fault.code == "cudnn-runtime-mismatch" and hit.version:
+            message += self._releases_built_with(Version(hit.version))
+        elif fault.code == "native-windows-no-gpu" and "windows" not in self.facts:
+            message += " The log does not show the system, so `tfenv doctor` must confirm this."
+        return finding_of(fault, message, release)._replace(severity=severity)
+
+    def _releases_built_with(self, cudnn: Version) -> str:
+        builds = official_builds(self._matrix, Platform.LINUX).items()
+        floor = re.compile(rf"(>=|==){re.escape(str(line_of(cudnn)))}\b")
+        fitting = [release for release, build in builds if floor.search(str(build.cudnn))]
+        built = f" TensorFlow {lines_text(fitting, self._matrix)} was built with {line_of(cudnn)}."
+        return built if fitting else ""
+
+
+def _signs_of(faults: Iterable[Fault]) -> Iterator[Sign]:
+    return (sign for fault in faults for case in (fault, *fault.cases) for sign in case.signs)

@@ -1,0 +1,1 @@
+"""Saved models: which versions wrote one. Nothing in a file is loaded or run."""

@@ -1,0 +1,113 @@
+"""create --try, run --explain and explain TARGET, with imitations of packages on loopback."""
+
+import json
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.registry import PYTHON
+from tfenv.faults.change import Change
+from tfenv.request.changed_options import options_with
+from tfenv.request.options import Options
+from tfenv.request.spec import Spec
+
+TFENV = [sys.executable, "-m", "tfenv"]
+
+
+@pytest.fixture
+def tried(project, registry):
+    for version, loader in (("5.4", "Loader=None"), ("6.0", "Loader")):
+        registry.add_wheel("pyyaml", version, files={"yaml.py": f"def load(text, {loader}): pass"})
+    registry.add_wheel("easydict", "4.0", files={"easydict.py": ""})
+
+    def run(code, *flags):
+        (project / "demo.py").write_text(code)
+        flags = ["--python", PYTHON, "--cpu", "--no-verify", "--try", "python demo.py", *flags]
+        return subprocess.run([*TFENV, "create", *flags], capture_output=True, text=True)
+
+    return run
+
+
+def test_it_cures_one_fault_after_another_and_saves_what_worked(tried, project, tfenv):
+    finished = tried(
+        "import yaml\nyaml.load('')\nimport easydict\nprint('done')", "--with", "pyyaml", "--json"
+    )
+    trial = json.loads(finished.stdout)["try"]
+    assert finished.returncode == 0 and "done" in finished.stderr
+    flags = ['--with "pyyaml<6"', "--with easydict"]
+    assert [change["flags"] for change in trial["changes"]] == flags
+    saved = (project / "envs/default/tfenv.toml").read_text()
+    assert '"pyyaml<6"' in saved and '"easydict"' in saved
+    assert tfenv("lock", "--check").status == 0
+    assert subprocess.run([*TFENV, "run", "--", "python", "demo.py"]).returncode == 0
+
+
+def test_it_keeps_the_build_that_came_furthest_and_says_what_is_left(tried, project):
+    finished = tried("import easydict\nprint(missing)")
+    said = " ".join(finished.stdout.split())
+    assert finished.returncode == 1 and "but your command fails in it" in said
+    assert "Changed --with easydict" in said and "NameError" in said
+    assert "easydict" in (project / "envs/default/tfenv.toml").read_text()
+
+
+def test_a_change_that_does_not_help_is_not_kept(tried, project):
+    finished = tried("raise ModuleNotFoundError(\"No module named 'easydict'\")")
+    assert finished.returncode == 1 and "Not kept" in finished.stdout
+    assert "easydict" not in (project / "envs/default/tfenv.toml").read_text()
+    assert not list(project.glob(".envs/default/lib/*/site-packages/easydict.py"))
+
+
+def test_the_user_s_own_pin_wins(tried, project):
+    finished = tried("import yaml\nyaml.load('')", "--with", "pyyaml==6.0", "--json")
+    trial = json.loads(finished.stdout)["try"]
+    assert len(trial["attempts"]) == 1 and "pyyaml<6" in trial["not_tried"][0]
+    assert '"pyyaml==6.0"' in (project / "envs/default/tfenv.toml").read_text()
+
+
+def test_a_release_is_tried_with_more_and_more_freedom_but_not_against_a_flag():
+    changes, spec = [Change(tf="1.15")], Spec(python="3.11")
+    ways = [(o.tf, o.python, o.tf1_layer) for o in options_with(changes, Options(), spec)]
+    assert ways == [("1.15", None, None), ("1.15", "any", None), ("1.15", "any", True)]
+    assert list(options_with(changes, Options(tf="2.10"), spec)) == []
+
+
+def explained_run(code, *flags):
+    command = [*TFENV, "run", "--explain", *flags, "--", "python", "-c", code]
+    return subprocess.run(command, capture_output=True, text=True, input="typed")
+
+
+def test_run_passes_all_through_and_ends_with_the_cause(create):
+    create()
+    passed = explained_run("import sys; print(input() * 10**6); print('aside', file=sys.stderr)")
+    assert (passed.returncode, passed.stdout, passed.stderr) == (
+        0,
+        "typed" * 10**6 + "\n",
+        "aside\n",
+    )
+    failed = explained_run("print('x' * 5 * 10**6); import easydict")
+    assert failed.returncode == 1 and "Traceback" in failed.stderr
+    assert failed.stderr.split()[-5:] == ["tfenv", "create", "default", "--with", "easydict"]
+    silent = json.loads(explained_run("exit(7)", "--json").stdout)
+    assert (silent["exit_code"], silent["explanation"]["verdict"]) == (7, "unrecognised")
+    crashed = explained_run("import os; os.kill(os.getpid(), 9)")
+    assert crashed.returncode == 137 and "out-of-memory" in crashed.stderr
+
+
+def test_run_hands_a_signal_to_the_command(create):
+    create()
+    code = "import signal, time; signal.signal(15, lambda *_: exit(0)); print(); time.sleep(60)"
+    command = [*TFENV, "run", "--explain", "--", "python", "-c", code]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        process.stdout.readline()
+        process.send_signal(signal.SIGTERM)
+        assert process.wait(30) == 0
+
+
+def test_the_environment_settles_which_way_to_move(create, tfenv, project):
+    create()
+    (project / "log").write_text("AttributeError: module 'numpy' has no attribute 'asscalar'")
+    (finding,) = tfenv("explain", "log", "default", "--json").json["findings"]
+    assert "This is 2.0.0, which is newer" in finding["message"]
+    assert finding["command"] == 'tfenv create default --with "numpy<1.23"'

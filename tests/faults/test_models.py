@@ -1,0 +1,76 @@
+"""Saved models. tests/data/models has tiny ones that TensorFlow 1.15.5 and 2.22.0 wrote."""
+
+import contextlib
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from packaging.version import Version
+
+from tfenv.base.errors import BadInput
+from tfenv.faults.facts import Facts
+from tfenv.faults.model_causes import explain_model
+
+MODELS = Path(__file__).parents[1] / "data/models"
+
+
+@pytest.mark.parametrize(
+    ("name", "keras", "tensorflow", "python"),
+    [
+        ("1.15.h5", "2.2.4-tf", "2.1.4", "3.7"),
+        ("1.15-lambda.h5", "2.2.4-tf", "2.1.4", "3.7"),
+        ("1.15-saved", None, "1.15.5", "3.7"),
+        ("2.22.keras", "3.16.0", "2.22.0", "3.12"),
+        ("2.22-lambda.h5", "3.16.0", "2.22.0", "3.12"),
+    ],
+)
+def test_a_model_gives_the_environment_that_opens_it(tfenv, name, keras, tensorflow, python):
+    answer = tfenv("explain", MODELS / name, "--json").json
+    assert answer["model"]["keras"] == keras
+    assert (answer["model"]["python"] is not None) == ("lambda" in name)
+    plan = tfenv("plan", "--from", MODELS / name, "--cpu", "--json").json
+    assert (plan["tensorflow"], plan["python"]) == (tensorflow, python)
+
+
+@pytest.mark.parametrize(
+    ("name", "python", "versions", "code"),
+    [
+        ("1.15.h5", "3.7", {"tensorflow": "1.15.5"}, "saved-model"),
+        ("1.15.h5", "3.6", {"tensorflow": "1.8.0"}, "model-from-newer-keras"),
+        ("1.15.h5", "3.12", {"tensorflow": "2.22.0", "keras": "3.16.0"}, "keras-3"),
+        ("1.15-lambda.h5", "3.9", {"tensorflow": "2.10.1"}, "model-from-other-python"),
+        (
+            "2.22.keras",
+            "3.9",
+            {"tensorflow": "2.15.1", "keras": "2.15.0"},
+            "model-from-newer-keras",
+        ),
+    ],
+)
+def test_a_model_against_an_environment(matrix, name, python, versions, code):
+    installed = Facts(Version(python), None, {k: Version(v) for k, v in versions.items()}, (), None)
+    assert explain_model(MODELS / name, matrix, installed).findings[0].code == code
+
+
+@pytest.mark.parametrize(
+    ("content", "told"),
+    [(b"", "empty"), (b"version https://git-lfs", "LFS"), (b"<html>", "not a saved model")],
+)
+def test_what_is_no_model_is_named(tfenv, project, content, told):
+    (project / "model.h5").write_bytes(content)
+    outcome = tfenv("explain", "model.h5")
+    assert outcome.status == 2 and told in outcome.said
+
+
+@given(
+    st.sampled_from(["1.15-lambda.h5", "2.22.keras", "1.15-saved/saved_model.pb"]),
+    st.integers(0, 9000),
+    st.binary(max_size=8),
+    st.booleans(),
+)
+def test_a_damaged_model_gives_an_answer_or_a_message(matrix, tmp_path, name, at, junk, is_cut):
+    whole, path = (MODELS / name).read_bytes(), tmp_path / Path(name).name
+    path.write_bytes(whole[:at] + junk + (b"" if is_cut else whole[at + len(junk) :]))
+    with contextlib.suppress(BadInput):
+        assert explain_model(path, matrix, None).model.writer

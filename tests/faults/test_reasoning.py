@@ -1,0 +1,249 @@
+"""Verdicts and reasons, on logs written for these tests."""
+
+import io
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tfenv.faults.explain import explain
+
+SITE = "/env/lib/python3.9/site-packages"
+NO_GPU = (
+    "W tensorflow/stream_executor/platform/default/dso_loader.cc:64] Could not load dynamic library"
+    " 'libcudart.so.11.0'; dlerror: libcudart.so.11.0: cannot open shared object file\n"
+)
+NOISE = "I tensorflow/core/util/port.cc:113] oneDNN custom operations are on.\n"
+
+
+def traceback(error, source="run()", *inner):
+    frames = [("train.py", source), *((f"{SITE}/{path}", line) for path, line in inner)]
+    lines = [f'  File "{path}", line 7, in <module>\n    {line}' for path, line in frames]
+    return "\n".join(["Traceback (most recent call last):", *lines, error, ""])
+
+
+@pytest.fixture
+def explained(matrix):
+    return lambda log: explain(io.BytesIO(log.encode()), matrix)
+
+
+OWN_BUGS = [
+    traceback("NameError: name 'modle' is not defined"),
+    traceback("TypeError: 'NoneType' object is not subscriptable"),
+    traceback("ValueError: Shapes (None, 1) and (None, 10) are incompatible"),
+    traceback("AttributeError: module 'tensorflow' has no attribute 'constnat'"),
+]
+UNKNOWN = [
+    traceback("RuntimeError: the flux is out of phase"),
+    traceback("ValueError: bad mode", "fit()", ("keras/engine/training.py", "raise error")),
+    traceback("ImportError: cannot import name 'f' from 'helpers' (/home/a/helpers.py)"),
+    traceback("AttributeError: module 'mine' has no attribute 'f'"),
+    "KeyError                                  Traceback (most recent call last)",
+    "E tensorflow/core/new_part.cc:12] Something new has gone wrong",
+]
+
+
+@pytest.mark.parametrize("before", ["", NO_GPU, NOISE])
+@pytest.mark.parametrize("log", OWN_BUGS)
+def test_a_warning_does_not_take_the_blame_for_the_program(explained, before, log):
+    found = explained(before + log)
+    assert (found.verdict, found.findings[0].code) == ("program", "user-code")
+
+
+@pytest.mark.parametrize("before", ["", NOISE])
+@pytest.mark.parametrize("log", UNKNOWN)
+def test_what_is_not_known_gets_no_comfort(explained, before, log):
+    answer = explained(before + log).to_json()
+    assert (answer["verdict"], answer["next_step"]) == ("unrecognised", "tfenv doctor")
+    assert answer["ended_with"]["line"].split()[-1] == log.split()[-1]
+
+
+def test_harmless_needs_a_known_message_and_no_error(explained):
+    assert explained(NOISE).verdict == "harmless"
+    assert explained("Epoch 1/2").verdict == "unrecognised"
+
+
+@pytest.mark.parametrize(
+    ("error", "code", "told", "flags"),
+    [
+        (
+            "AttributeError: module 'tensorflow' has no attribute 'sparse_to_dense'",
+            "tf1-code-on-tf2",
+            "1.4 to 1.15",
+            "--tf 1.15",
+        ),
+        (
+            "AttributeError: module 'tensorflow._api.v1.compat' has no attribute 'v2'",
+            "tensorflow-too-old",
+            "1.14 and later",
+            '--tf ">=1.14"',
+        ),
+        (
+            "AttributeError: module 'PIL.Image' has no attribute 'ANTIALIAS'",
+            "dependency-mismatch",
+            "newer",
+            '--with "pillow<10.0"',
+        ),
+        (
+            "ModuleNotFoundError: No module named 'sklearn'",
+            "package-missing",
+            "sklearn",
+            "--with scikit-learn",
+        ),
+        (
+            "ModuleNotFoundError: No module named \u2018cv2\u2019",
+            "package-missing",
+            "cv2",
+            "--with opencv-python",
+        ),
+        (
+            "TypeError: dropout_v2() got an unexpected keyword argument 'keep_prob'",
+            "tf1-code-on-tf2",
+            "keep_prob=",
+            "--tf 1.15",
+        ),
+        (
+            "Failed: module 'scipy.misc' has no attribute 'imresize'",
+            "dependency-mismatch",
+            "scipy",
+            '--with "scipy<1.3"',
+        ),
+    ],
+)
+def test_a_missing_name_is_a_question_of_versions(explained, error, code, told, flags):
+    first = explained(traceback(error)).findings[0]
+    assert (first.code, str(first.change)) == (code, flags) and told in first.message
+
+
+def test_an_unknown_module_is_not_guessed_to_be_a_package(explained):
+    (first,) = explained(traceback("ModuleNotFoundError: No module named 'yolo3'")).findings
+    assert not (first.is_certain or first.change or first.command)
+
+
+def test_it_never_advises_the_release_that_is_there(explained):
+    log = "TensorFlow version: 1.15.5\n" + traceback(
+        "AttributeError: module 'tensorflow' has no attribute 'unique_with_counts'"
+    )
+    assert not any(finding.change for finding in explained(log).findings)
+
+
+def test_it_tells_who_asked(explained):
+    error = "AttributeError: module 'tensorflow' has no attribute 'to_float'"
+    log = traceback(error, "import tensorflow_hub", ("tensorflow_hub/a.py", "tf.to_float(x)"))
+    first = explained(log).findings[0]
+    assert first.code == "companion-version-skew" and "package tensorflow_hub" in first.message
+
+
+@pytest.mark.parametrize(
+    ("log", "code"),
+    [
+        (
+            traceback("KeyError: 3", "import numba", ("numba/core/types.py", "kinds[3]")),
+            "dependency-mismatch",
+        ),
+        (
+            traceback("TypeError: odd", "import tensorflow", ("tensorflow/python/a.py", "b()")),
+            "import-failed",
+        ),
+        (
+            traceback(
+                "AttributeError: 'Dense' object has no attribute '_later'",
+                "fit()",
+                ("keras/a.py", "b()"),
+            ),
+            "keras-tf-version-skew",
+        ),
+        (
+            traceback("ImportError: cannot import name 'gone' from 'keras.engine.training'"),
+            "keras-3",
+        ),
+        (
+            traceback(
+                "NotFoundError: ./a_op.so: cannot open shared object file",
+                "tf.load_op_library(path)",
+            ),
+            "custom-op-abi",
+        ),
+    ],
+)
+def test_the_place_of_an_error_gives_a_guess_that_says_it_is_one(explained, log, code):
+    first = explained(log).findings[0]
+    assert (first.code, first.is_certain) == (code, False)
+
+
+def refusal(asked, listed):
+    return f"ERROR: Could not find a version that satisfies the requirement {asked} (from versions: {listed})"
+
+
+@pytest.mark.parametrize(
+    ("log", "code", "told"),
+    [
+        (
+            refusal("tensorflow==1.15", "2.16.1, 2.17.0"),
+            "no-wheel-for-python",
+            "those of Python 3.12",
+        ),
+        (refusal("tensorflow==2.4.0", "1.12.0, 1.13.1, 1.14.0"), "pip-too-old", "too old"),
+        (
+            refusal("tensorflow-text==2.15.0", "2.9.0, 2.10.0"),
+            "companion-no-wheel-for-platform",
+            "2.10.0",
+        ),
+        (refusal("keras_applications==1.0.3", "1.0.2, 1.0.4"), "package-unavailable", "1.0.3"),
+        ("ERROR: Failed building wheel for h5py", "source-build-failed", "h5py"),
+        (
+            "ERROR: Failed building wheel for h5py\nOSError: [Errno 28] No space left on device",
+            "disk-full",
+            "full",
+        ),
+        (
+            "ERROR: Cannot uninstall 'wrapt'. It is a distutils installed project",
+            "cannot-uninstall-distutils",
+            "pip",
+        ),
+        (
+            "tensorflow-text 2.9.0 requires tensorflow<2.10,>=2.9.0, but you have tensorflow 2.7.0 which is incompatible.",
+            "companion-version-skew",
+            "2.7.0 is installed",
+        ),
+    ],
+)
+def test_an_installer_s_refusal(explained, log, code, told):
+    first = explained(log).findings[0]
+    assert first.code == code and told in first.message
+
+
+def test_a_symptom_gives_its_causes_until_the_log_settles_them(explained):
+    log = traceback("UnknownError: Fail to find the dnn implementation. [Op:CudnnRNN]")
+    guesses = explained(log).findings
+    assert len(guesses) > 1 and all(each.test and not each.is_certain for each in guesses)
+    earlier = "E cuda_dnn.cc:319] Loaded runtime CuDNN library: 7.4.1 but source was compiled with: 7.6.0\n"
+    first = explained(earlier + log).findings[0]
+    assert (first.code, first.is_certain) == ("cudnn-runtime-mismatch", True)
+
+
+@pytest.mark.parametrize(
+    ("error", "code"),
+    [
+        ("TypeError: Unrecognized keyword arguments: ['batch_shape']", "model-from-newer-keras"),
+        ("TypeError: Could not locate function 'mse'.", "keras-3"),
+        ("ValueError: bad marshal data (unknown type code)", "model-from-other-python"),
+    ],
+)
+def test_a_model_is_newer_older_or_of_another_python(explained, error, code):
+    assert explained(traceback(error, "load_model(path)")).findings[0].code == code
+
+
+def test_a_crash_is_not_taken_for_a_lack_of_memory(explained):
+    assert explained("The command was killed by SIGABRT.").verdict == "unrecognised"
+    assert explained("The command was killed by SIGKILL.").findings[0].code == "out-of-memory"
+
+
+LINES = sorted({line for log in (*OWN_BUGS, *UNKNOWN, NO_GPU) for line in log.splitlines()})
+FRAGMENTS = [refusal("tensorflow==", "1, x"), "Killed", "No module named '", "from a import b"]
+
+
+@given(st.lists(st.sampled_from([*LINES, *FRAGMENTS]), max_size=8))
+def test_lines_in_any_order_that_end_in_an_error_are_never_harmless(matrix, lines):
+    log = "\n".join([NOISE, *lines, traceback("RuntimeError: new")])
+    assert explain(io.BytesIO(log.encode()), matrix).verdict in ("environment", "unrecognised")
