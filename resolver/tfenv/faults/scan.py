@@ -139,7 +139,7 @@ class _Window:
 
 def _without_markup(line: str) -> str:
     """A log that was pasted from a chat or a web page has its quotes, bold type and code marks."""
-    line = _QUOTED_NAME.sub(r"'\1'", line)
+    line = _QUOTED_NAME.sub(r"'\1'", line.replace("\xa0", " "))
     marked = _MARKED_LINE.fullmatch(line)
     return marked["indent"] + marked["text"] if marked else line
 
