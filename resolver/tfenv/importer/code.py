@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -136,7 +137,7 @@ class CodeScanner:
     def __init__(self, reading: Reading, knowledge: CodeKnowledge, matrix_folder: Path) -> None:
         self._reading, self._knowledge, self._folder = reading, knowledge, matrix_folder
         self._covered = covered_modules(matrix_folder)
-        self._arguments: dict[str, Mapping[str, int]] = {}
+        self._about = cache(self._about_name)
 
     def scan(self, place: Path) -> Code:
         tree = find_files(self._reading, place)
@@ -187,16 +188,19 @@ class CodeScanner:
             if not i.is_guarded
         ]
         mentions += [*mentions_of(source, aliases), *self._starred(file)]
-        for name, offset, arguments_at in mentions[:_MOST_MENTIONS]:
-            if source.is_guarded(offset):
-                continue
-            file.uses.setdefault(Use(name), offset)
-            if arguments_at and (changing := self._changing_arguments(name)):
-                given = (CALLED, *keywords_at(source.text, arguments_at))
-                for argument in changing.keys() & given:
-                    file.uses.setdefault(Use(name, argument), offset)
-        for use, offset in file.uses.items():
-            file.modules.setdefault(use.module, {})[use] = offset
+        mentions = mentions[:_MOST_MENTIONS]
+        if source.guards:
+            mentions = [each for each in mentions if not source.is_guarded(each.offset)]
+        for name, offset, arguments_at in mentions:
+            use, module, changing = self._about(name)
+            uses = file.modules.get(module) or file.modules.setdefault(module, {})
+            if use not in uses:
+                uses[use] = file.uses[use] = offset
+            if arguments_at and changing:
+                has_keywords = len(changing) > (CALLED in changing)
+                given = (CALLED, *(keywords_at(source.text, arguments_at) if has_keywords else ()))
+                for use in (Use(name, argument) for argument in changing.keys() & given):
+                    uses[use] = file.uses.setdefault(use, offset)
 
     def _starred(self, file: CodeFile) -> Iterator[Mention]:
         """Calls of names that only one ``from ... import *`` can have brought."""
@@ -212,12 +216,11 @@ class CodeScanner:
             if len(homes) == 1 and name not in named and not hasattr(builtins, name):
                 yield call._replace(name=f"{homes[0]}.{name}")
 
-    def _changing_arguments(self, name: str) -> Mapping[str, int]:
-        if name not in self._arguments:
-            module = name.partition(".")[0]
-            table = name_table(self._folder, module) if module in self._covered else None
-            self._arguments[name] = table.changing_arguments(name) if table else {}
-        return self._arguments[name]
+    def _about_name(self, name: str) -> tuple[Use, str, Mapping[str, int]]:
+        """Its use, its module, and the keyword arguments that only some releases take."""
+        module = name.partition(".")[0]
+        table = name_table(self._folder, module) if module in self._covered else None
+        return Use(name), module, table.changing_arguments(name) if table else {}
 
 
 def _mark_what_lies_aside(files: Sequence[CodeFile]) -> None:

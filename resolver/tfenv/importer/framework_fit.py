@@ -195,7 +195,15 @@ class FrameworkFit:
         return bool(own & tensorflow and serving.keras & keras)
 
     def _loss(self, setup: Setup) -> Loss:
+        tensorflow, keras = self._bits(setup)
+
+        # _serves, written out, since this is most of the time that weighing takes.
         def lost(weights: Counter[_Serving]) -> int:
-            return sum(n for serving, n in weights.items() if not self._serves(setup, serving))
+            return sum(
+                weight
+                for each, weight in weights.items()
+                if not ((each.legacy if setup.legacy else each.tensorflow) & tensorflow)
+                or not each.keras & keras
+            )
 
         return Loss(lost(self._main), _ASIDE * lost(self._aside))

@@ -4,7 +4,6 @@ Code is matched and not parsed. Much of it is Python 2 or has a notebook's magic
 large repository would take many seconds.
 """
 
-import io
 import json
 import os
 import re
@@ -18,9 +17,9 @@ from tfenv.base.textfiles import MEBIBYTE
 _LARGEST = {".py": MEBIBYTE, ".ipynb": 32 * MEBIBYTE}
 _LONGEST_LINE = 200
 _TEXT_OR_COMMENT = re.compile(
-    r'#.*|"""[^"\\]*(?:(?:\\(?s:.)|"(?!""))[^"\\]*)*(?:"""|\\?\Z)'
+    r'(#.*|"""[^"\\]*(?:(?:\\(?s:.)|"(?!""))[^"\\]*)*(?:"""|\\?\Z)'
     r"|'''[^'\\]*(?:(?:\\(?s:.)|'(?!''))[^'\\]*)*(?:'''|\\?\Z)"
-    r"""|"[^"\\\n]*(?:\\(?s:.)[^"\\\n]*)*"?|'[^'\\\n]*(?:\\(?s:.)[^'\\\n]*)*'?"""
+    r"""|"[^"\\\n]*(?:\\(?s:.)[^"\\\n]*)*"?|'[^'\\\n]*(?:\\(?s:.)[^'\\\n]*)*'?)"""
 )
 _MAGIC = re.compile(r"(?m)^[ \t]*[!%](?:.*\\\n)*.*")
 # The start of code that is written to cope with what is or is not installed.
@@ -76,7 +75,7 @@ class Source:
         return self.text[max(offset - _LONGEST_LINE, 0) : offset].rpartition("\n")[2]
 
     def is_guarded(self, offset: int) -> bool:
-        return bisect_right(self._guards, offset) % 2 == 1
+        return bisect_right(self.guards, offset) % 2 == 1
 
     def python_2_offset(self) -> int | None:
         """Of a statement that Python 3 cannot parse."""
@@ -87,7 +86,7 @@ class Source:
         return None
 
     @cached_property
-    def _guards(self) -> list[int]:
+    def guards(self) -> list[int]:
         """The start and the end of each statement that tests a version, or catches its errors."""
         text, edges, position = self.text, [], 0
         while found := _GUARD.search(text, position):
@@ -128,7 +127,8 @@ def _text_of(path: Path) -> str:
             raw = file.readall() if is_small else b""
     except OSError:
         return ""
-    return io.TextIOWrapper(io.BytesIO(raw), json.detect_encoding(raw), "replace").read()
+    text = raw.decode(json.detect_encoding(raw), "replace")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _code_cells(text: str) -> dict[int, str]:
@@ -143,12 +143,9 @@ def _code_cells(text: str) -> dict[int, str]:
 
 def _bare(source: str) -> str:
     """Each string becomes an empty one. Every line keeps its number."""
-
-    def emptied(found: re.Match[str]) -> str:
-        text = found[0]
-        return "" if text[0] == "#" else '""' + "\n" * text.count("\n")
-
-    return _TEXT_OR_COMMENT.sub(emptied, source)
+    parts = _TEXT_OR_COMMENT.split(source)
+    parts[1::2] = ["" if text[0] == "#" else '""' + "\n" * text.count("\n") for text in parts[1::2]]
+    return "".join(parts)
 
 
 @cache

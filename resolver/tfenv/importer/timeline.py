@@ -44,10 +44,9 @@ class Timeline:
         module = self.table.module
         if module not in file.modules:
             return {}
-        needs: dict[Need, int] = {}
-        needs.update(file.modules[module].items())
-        needs |= {sign: at for sign, at in file.signs.items() if module in sign.modules}
-        return {need: at for need, at in needs.items() if self.serving(need) != self.everything}
+        signs = (pair for pair in file.signs.items() if module in pair[0].modules)
+        needs: list[tuple[Need, int]] = [*file.modules[module].items(), *signs]
+        return {need: at for need, at in needs if self.serving(need) != self.everything}
 
     def last_day(self, version: Version) -> str:
         """The last day on which its line was the newest."""

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from tfenv.importer.source import Source
@@ -45,14 +45,11 @@ def imports_of(source: Source) -> list[Import]:
     for found in _IMPORT.finditer(text):
         offset = found.start()
         line = text[max(offset - _LONGEST_LINE, 0) : offset].replace("\\\n", " ")
-        if not (before := _BEFORE_IMPORT.fullmatch(line.rpartition("\n")[2])):
-            continue
-        parent, is_guarded = before[1], source.is_guarded(offset)
-        for name, alias in _IMPORTED.findall(found[1]):
-            path, first = f"{parent}.{name}" if parent else name, name.partition(".")[0]
-            meaning = path if alias or parent else first
-            kind = is_guarded, bool(parent), before[0][:1].isspace()
-            imports.append(Import(path, alias or first, meaning, offset, *kind))
+        is_guarded = source.is_guarded(offset)
+        for path, alias, meaning, *kind in _statement(line.rpartition("\n")[2], found[1]):
+            imports.append(Import(path, alias, meaning, offset, is_guarded, *kind))
+    if not any(each.is_indented for each in imports):
+        return imports
     # One name for two things, in indented lines, shows branches whatever they test.
     meanings = Counter(
         alias for alias, _ in {(e.alias, e.meaning) for e in imports if e.is_indented}
@@ -61,6 +58,19 @@ def imports_of(source: Source) -> list[Import]:
         each._replace(is_guarded=True) if each.is_indented and meanings[each.alias] > 1 else each
         for each in imports
     ]
+
+
+@lru_cache(maxsize=4096)  # A project's files repeat each other's imports.
+def _statement(start: str, names: str) -> list[tuple[str, str, str, bool, bool]]:
+    """The fields of Import that do not depend on the place. The word "import" lies between."""
+    if not (before := _BEFORE_IMPORT.fullmatch(start)):
+        return []
+    parent, parts = before[1], []
+    for name, alias in _IMPORTED.findall(names):
+        path, first = f"{parent}.{name}" if parent else name, name.partition(".")[0]
+        meaning = path if alias or parent else first
+        parts.append((path, alias or first, meaning, bool(parent), start[:1].isspace()))
+    return parts
 
 
 def sure_aliases(imports: list[Import]) -> dict[str, Import]:
@@ -77,12 +87,12 @@ def sure_aliases(imports: list[Import]) -> dict[str, Import]:
 def mentions_of(source: Source, aliases: Mapping[str, Import]) -> Iterator[Mention]:
     """An alias that the file also gives to something of its own is passed over."""
     for alias, imported in aliases.items():
-        mentions = []
+        mentions, meaning = [], imported.meaning
         for found in _mention_of(alias).finditer(source.text):
             chain, after = found.groups()
             if chain or after == "(":
                 arguments_at = found.end() if after == "(" else None
-                mentions.append(Mention(imported.meaning + chain, found.start(), arguments_at))
+                mentions.append(Mention(meaning + chain, found.start(), arguments_at))
             elif after and _is_rebound(source, found, imported):
                 mentions = []
                 break
