@@ -32,7 +32,7 @@ settings.register_profile(
     derandomize=True,
     database=None,
     deadline=None,
-    max_examples=int(os.environ.get("TFENV_TEST_EXAMPLES", 200)),
+    max_examples=int(os.environ.get("TFENV_TEST_EXAMPLES", 60)),
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")

@@ -3,9 +3,8 @@
 The names in ``__all__`` are the public API. Everything else is private.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING
-
+# Not from typing, whose import would be a fifth of the time of `tfenv run`.
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tfenv.base.errors import TfenvError
     from tfenv.commands.create import create_environment
@@ -45,6 +44,8 @@ _HOMES = {
 
 def __getattr__(name: str) -> object:
     # On demand, so that `tfenv plan` does not wait for the engines to be imported.
+    from importlib import import_module
+
     if name not in _HOMES:
         raise AttributeError(f"module 'tfenv' has no attribute {name!r}")
     return getattr(import_module(f"tfenv.{_HOMES[name]}"), name)

@@ -244,8 +244,9 @@ def test_pins_that_cannot_drive_the_card_get_the_real_choices(plan, tfenv):
         "requirements.txt": "tensorflow-gpu==1.15.0\nnumpy==1.16.4\nkeras==2.2.4",
         "net.py": "import tensorflow.contrib.slim",
     }
-    error = plan(files, *ADA, status=1)
-    porting, cpu, nvidia = error["hints"]
+    assert plan(files, *ADA)["tf1_layer"]["keras"] == "2.2.4"
+    error = plan(files, *ADA, "--no-tf1-layer", status=1)
+    porting, cpu, nvidia = error["hints"][-3:]
     assert error["code"] == "cuda-too-old"
     assert "tf.compat.v1" in porting and "net.py:1" in porting and "outside tfenv" in nvidia
     offered = [

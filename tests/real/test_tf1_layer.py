@@ -53,7 +53,8 @@ def test_results_and_names_of_variables_are_those_of_1_15(python):
     assert list(differences(recorded, results_of(python, RECORDED_PROGRAMS))) == []
 
 
-@pytest.mark.parametrize("name", sorted(os.listdir(CASES)))
+# tools.tf1's sweep runs all of them.
+@pytest.mark.parametrize("name", ["keras-two-heads", "restore-and-freeze", "version-and-workers"])
 def test_whole_programs(python, name, tmp_path):
     assert case_differences(python, name, tmp_path) == []
 

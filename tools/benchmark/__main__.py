@@ -1,4 +1,4 @@
-"""python -m tools.benchmark [plan] [logs] [tf1] [2.22] [2.10]: prints docs/benchmarks.md's rows.
+"""python -m tools.benchmark [PART...]: prints the rows of docs/benchmarks.md.
 
 Run it with an installed tfenv, so that its bytecode is cached as a user's is.
 """
@@ -8,15 +8,19 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tools.benchmark.building import building_figures
+from tools.benchmark.daily import daily_figures
 from tools.benchmark.logs import log_figures
 from tools.benchmark.planning import planning_figures
+from tools.benchmark.poor_line import poor_line_figures
 from tools.benchmark.tf1 import tf1_figures
 from tools.install_engines import install_from_conda_forge
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["plan", "logs", "tf1", "2.22", "2.10"])
+    parser.add_argument(
+        "parts", nargs="*", default=["plan", "logs", "tf1", "daily", "line", "2.22", "2.10"]
+    )
     parser.add_argument("--peer", type=Path, help="the env-doctor program, to compare plan with")
     parser.add_argument("--engines", type=Path, help="a prefix that has conda and micromamba")
     parser.add_argument("--quick", action="store_true", help="leave out the official route")
@@ -29,6 +33,10 @@ def main() -> None:
                 figures = planning_figures(work, arguments.peer)
             elif part == "logs":
                 figures = log_figures(work)
+            elif part == "daily":
+                figures = daily_figures(work)
+            elif part == "line":
+                figures = poor_line_figures(work)
             elif part == "tf1":
                 figures = tf1_figures(work)
             else:

@@ -9,6 +9,7 @@ from pathlib import Path
 from tfenv.base.packages import CondaPackage, PipPackage
 from tfenv.base.progress import SILENT
 from tfenv.base.values import Platform
+from tfenv.engines.uv import Destination
 from tfenv.engines.wheel_target import WheelTarget
 from tools.install_engines import rattler
 from tools.sweep.trial import ROOT
@@ -73,4 +74,4 @@ def unpack(
         shutil.rmtree(prefix / "lib")
     python = next(package.version for package in conda if package.name == "python")
     target = WheelTarget(Platform.WINDOWS, python, None)
-    engines.uv.install(pip, target, addresses, SILENT, prefix / "Lib/site-packages")
+    engines.uv.install(pip, Destination(target, prefix / "Lib/site-packages"), addresses, SILENT)

@@ -21,6 +21,10 @@ class CondaPackage(NamedTuple):
     depends: tuple[str, ...] = ()
     noarch: str | None = None
 
+    @property
+    def stem(self) -> str:
+        return f"{self.name}-{self.version}-{self.build}"
+
 
 class PipPackage(NamedTuple):
     """One wheel or source archive, from the index unless it is one of these.

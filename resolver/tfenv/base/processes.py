@@ -9,7 +9,7 @@ import subprocess
 import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import partial
 from pathlib import Path
@@ -213,3 +213,17 @@ def log_command(command: Sequence[str | Path]) -> None:
 
 def _text(output: bytes) -> str:
     return output.decode(errors="replace").replace("\r\n", "\n").replace("\r", "\n")
+
+
+@contextmanager
+def leaving_signals_to(process: "subprocess.Popen[bytes]") -> Iterator[None]:
+    """The command may want to save its work. The terminal sends it Ctrl-C by itself."""
+    before = {signal.SIGINT: signal.signal(signal.SIGINT, lambda *_: None)}
+    for name in ("SIGTERM", "SIGHUP", "SIGUSR1", "SIGUSR2"):
+        if number := getattr(signal, name, None):
+            before[number] = signal.signal(number, lambda got, _: process.send_signal(got))
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

@@ -13,6 +13,9 @@ class Progress:
     def transfer(self, label: str, done: int, total: int) -> None:
         """Bytes of a download so far."""
 
+    def to_come(self, size: int) -> None:
+        """Bytes of the downloads that wait their turn."""
+
     def count(self, label: str, done: int, total: int) -> None:
         """Items of a batch so far."""
 
@@ -28,6 +31,9 @@ class OnlyTransfers(Progress):
 
     def transfer(self, label: str, done: int, total: int) -> None:
         self._shown.transfer(label, done, total)
+
+    def to_come(self, size: int) -> None:
+        self._shown.to_come(size)
 
 
 SILENT = Progress()

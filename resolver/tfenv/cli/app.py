@@ -16,6 +16,7 @@ import typer
 from tfenv import __version__
 from tfenv.base.credentials import without_credentials
 from tfenv.base.errors import BadInput, OperationFailed, TfenvError
+from tfenv.base.values import either
 from tfenv.cli.flags import Command, flag
 from tfenv.cli.help import GroupedHelp, Subcommands
 from tfenv.cli.output import show_error
@@ -25,9 +26,33 @@ _INTERRUPTED = 130
 
 # Each is a module of this package, with the function ``main`` or with ``SUBCOMMANDS``.
 COMMANDS = (
-    *("inspect", "plan", "lock", "create", "verify", "doctor", "explain", "run", "list"),
+    *("inspect", "plan", "lock", "create", "run", "shell", "add", "drop", "upgrade", "rollback"),
+    *("show", "list", "verify", "doctor", "explain"),
     *("remove", "mirrors", "bundle", "export", "matrix", "cache"),
 )
+# What users of other tools type, and the commands that they may mean.
+_NEAR_MISSES = {
+    "install": ("add PACKAGE", "create"),
+    "sync": ("create",),
+    "init": ("create",),
+    "new": ("create",),
+    "build": ("create",),
+    "activate": ("shell",),
+    "exec": ("run -- COMMAND",),
+    "uninstall": ("drop PACKAGE",),
+    "rm": ("drop PACKAGE", "remove NAME"),
+    "delete": ("remove NAME",),
+    "update": ("upgrade",),
+    "tree": ("show",),
+    "why": ("show PACKAGE",),
+    "freeze": ("export --format requirements",),
+    "undo": ("rollback",),
+    "ls": ("list",),
+    "env": ("list",),
+    "info": ("inspect", "show"),
+    "check": ("verify", "doctor"),
+    "clean": ("cache clean",),
+}
 
 
 def _app(first_word: str | None) -> typer.Typer:
@@ -93,6 +118,9 @@ def run(arguments: Sequence[str]) -> int:
     """Run a command line, and return its exit code."""
     own = arguments[: arguments.index("--")] if "--" in arguments else arguments
     try:
+        if meant := _NEAR_MISSES.get(next(iter(arguments), "")):
+            hint = f"You may want {either([f'`tfenv {each}`' for each in meant])}."
+            raise BadInput("usage", f"tfenv has no command {arguments[0]}.", [hint])
         app = _app(next(iter(arguments), None))
         status = app(list(arguments), prog_name="tfenv", standalone_mode=False)
         sys.stdout.flush()

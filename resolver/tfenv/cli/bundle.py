@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from tfenv.base.values import shell_word, size_text
-from tfenv.cli.flags import AS_JSON, DOWNLOADS, command, flag
+from tfenv.cli.flags import AS_JSON, DOWNLOADS, command, flag, project_here
 from tfenv.cli.output import command_field, show, wrap
 from tfenv.cli.progress import shown_progress
 from tfenv.commands.bundle import make_bundle
@@ -23,7 +23,7 @@ def main(
     tfenv bundle my-env -o my-env.tar
     """
     with shown_progress() as progress:
-        result = make_bundle(Context(options, ".", progress), platform, output)
+        result = make_bundle(Context(options, project_here(), progress), platform, output)
     wrote = f"Wrote {output} ({size_text(result['bytes'] / 1e6)}) for {result['platform']}."
     lines = wrap(f"{wrote} Its README.txt says how to install tfenv from it.")
     lines.append(command_field("There, run", f"tfenv create --bundle {shell_word(output.name)}"))

@@ -3,7 +3,7 @@
 from typing import Any
 
 from tfenv.base.values import size_text
-from tfenv.cli.flags import AS_JSON, YES, command, flag
+from tfenv.cli.flags import AS_JSON, YES, command, flag, project_here
 from tfenv.cli.output import columns, confirm, show, wrap
 from tfenv.cli.progress import shown_progress
 from tfenv.commands.cache import clean_caches, describe_caches
@@ -16,7 +16,7 @@ def show_caches(yes: bool = flag("--yes -y", ""), as_json: bool = AS_JSON) -> No
 
     tfenv cache
     """
-    result = describe_caches(Context().project)
+    result = describe_caches(Context(root=project_here()).project)
     rows = [[_size([entry]).rjust(7), entry["what"]] for entry in result["entries"]]
     rows.append([_size(result["entries"]).rjust(7), "in all"])
     lines = [*columns(rows), f"The cache is {result['folder']}"]
@@ -29,7 +29,7 @@ def clean(yes: bool = YES, as_json: bool = AS_JSON) -> None:
 
     tfenv cache clean --yes
     """
-    project = Context().project
+    project = Context(root=project_here()).project
     result = describe_caches(project)
     total = _size(result["entries"])
     confirm(f"Delete {total} of caches and superseded environments?", yes)

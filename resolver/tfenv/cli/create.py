@@ -68,11 +68,11 @@ def main(
             try_command=try_command,
             try_output=sys.stderr.buffer if try_command else None,
         )
-    show(created.to_json(), _created_lines(created), as_json)
+    show(created.to_json(), created_lines(created), as_json)
     return 0 if created.ok else 1
 
 
-def _created_lines(created: Created) -> Iterator[str]:
+def created_lines(created: Created) -> Iterator[str]:
     locked, report, prefix = created.locked, created.report, Prefix(created.prefix)
     name = locked.request.name
     if report and not report.earlier:
@@ -105,7 +105,7 @@ def _created_lines(created: Created) -> Iterator[str]:
         yield from field("Note", *(note.message for note in notes if note.code in _SHOWN_NOTES))
     yield from file_lines(locked)
     yield from project_check_lines(check) if check else ()
-    yield from _hand_change_lines(created)
+    yield from hand_change_lines(created)
     if kernel := created.kernel:
         works = "is registered, and ran a cell"
         state = f"does not work: {kernel.fault}" if kernel.fault else works
@@ -117,7 +117,7 @@ def _created_lines(created: Created) -> Iterator[str]:
     yield from trial_lines(created.trial) if created.trial else ()
 
 
-def _hand_change_lines(created: Created) -> Iterator[str]:
+def hand_change_lines(created: Created) -> Iterator[str]:
     changes, request = created.changes or created.left_behind, created.locked.request
     if not changes:
         return

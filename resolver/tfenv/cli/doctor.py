@@ -7,7 +7,7 @@ import typer
 
 from tfenv.base.errors import BadInput
 from tfenv.cli.explain import finding_lines
-from tfenv.cli.flags import AS_JSON, DOWNLOADS, TARGET, YES, command, flag
+from tfenv.cli.flags import AS_JSON, DOWNLOADS, TARGET, YES, command, flag, project_here
 from tfenv.cli.output import can_ask, command_field, field, show, styled
 from tfenv.cli.progress import shown_progress
 from tfenv.cli.verify import report_lines
@@ -37,7 +37,7 @@ def main(
     if fix + undo + report > 1:
         raise BadInput("usage", "Give only one of --fix, --undo and --report.")
     if undo:
-        steps = undo_repair(Context(), target)
+        steps = undo_repair(Context(root=project_here()), target)
         show({"ok": True, "undone": steps}, field("Undone", *steps), as_json)
         return 0
     with shown_progress() as progress:
@@ -50,9 +50,13 @@ def main(
             return typer.confirm("Apply it? `tfenv doctor --undo` can undo it", err=True)
 
         if fix:
-            diagnosis = repair_environment(Context(options, ".", progress), target, consent, verify)
+            diagnosis = repair_environment(
+                Context(options, project_here(), progress), target, consent, verify
+            )
         else:
-            diagnosis = diagnose_environment(target, with_import=with_import, progress=progress)
+            diagnosis = diagnose_environment(
+                target, project_here(), with_import=with_import, progress=progress
+            )
     if report:
         text = bug_report(diagnosis.subject, diagnosis.findings)
         show({"ok": diagnosis.ok, "report": text}, text.splitlines(), as_json)

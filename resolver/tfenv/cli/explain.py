@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator, Sequence
 
 from tfenv.base.textfiles import STANDARD_INPUT
-from tfenv.cli.flags import AS_JSON, argument, command
+from tfenv.cli.flags import AS_JSON, argument, command, project_here
 from tfenv.cli.output import command_field, field, show, styled
 from tfenv.commands.explain import explain_log
 from tfenv.faults.catalogue import Finding
@@ -28,7 +28,7 @@ def main(
     if file == STANDARD_INPUT and sys.stdin.isatty():
         end = "Ctrl-Z and Enter" if sys.platform == "win32" else "Ctrl-D"
         print(f"Paste the log, then press {end} on a line of its own.", file=sys.stderr)
-    explanation = explain_log(file, target)
+    explanation = explain_log(file, target, project_here())
     show(explanation.to_json(), explanation_lines(explanation), as_json)
 
 

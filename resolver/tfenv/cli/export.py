@@ -1,7 +1,7 @@
 """The flags and the text of tfenv export."""
 
 from tfenv.base.values import either
-from tfenv.cli.flags import AS_JSON, DOWNLOADS, command, flag
+from tfenv.cli.flags import AS_JSON, DOWNLOADS, command, flag, project_here
 from tfenv.cli.output import show
 from tfenv.cli.progress import shown_progress
 from tfenv.commands.context import Context
@@ -22,7 +22,9 @@ def main(
     tfenv export my-env --format dockerfile > Dockerfile
     """
     with shown_progress() as progress:
-        exported = export_environment(Context(options, ".", progress), form.lower(), platform)
+        exported = export_environment(
+            Context(options, project_here(), progress), form.lower(), platform
+        )
         for text in exported.missing:
             progress.remark(f"Not in this file: {text}")
     show(exported.to_json(), exported.content.splitlines(), as_json)

@@ -1,5 +1,6 @@
 """Declaring flags, and those that several commands share."""
 
+import os
 from collections.abc import Callable, Sequence
 from functools import wraps
 from inspect import Parameter, Signature, signature
@@ -7,6 +8,7 @@ from typing import Any
 
 import typer
 
+from tfenv.base.shortcut import project_root
 from tfenv.cli.progress import logging_to_stderr
 from tfenv.request.options import FLAGS, REPEATABLE, Options
 
@@ -27,6 +29,12 @@ def argument(metavar: str, text: str, default: object = None) -> Any:
     return typer.Argument(default, metavar=metavar, help=text, show_default=False)
 
 
+def project_here() -> str:
+    """For commands that need an existing environment, which may be in a folder above."""
+    return project_root(os.getcwd())
+
+
+NAME = flag("--name -n NAME", "The environment.", None)
 AS_JSON = flag("--json", "Print one JSON object, errors included.")
 YES = flag("--yes -y", "Answer any question with yes.")
 OVERWRITE = flag("--overwrite", "Replace a generated file that was edited.")
@@ -41,7 +49,6 @@ _SHARED = {
         "with_packages": ("REQUIREMENT", "Add a package, or conda:NAME. Repeatable."),
         "without": ("NAME", "Take an added package out again."),
         "keras": ("2|3|any", "Which Keras tf.keras is."),
-        "tf1_layer": ("", "Run TensorFlow 1 code on a 2.x build, for RTX 30 and later cards."),
         "cpu": ("", "Choose the CPU build, even with a GPU."),
         "venv": ("", "A virtual environment, with no conda."),
     },
@@ -51,6 +58,7 @@ _SHARED = {
         "loosen": ("", "Let any of the project's pins move for a newer release, or none at all."),
         "age": ("DATE|none", "Prefer the packages of that day. --from works it out."),
         "as_of": ("DATE|git|none", "Take nothing that was published later."),
+        "tf1_layer": ("", "Run TensorFlow 1 code on a 2.x build, for RTX 30 and later cards."),
         "custom_ops": ("", "Add nvcc and a C++ compiler, for custom CUDA operations."),
     },
     "Another machine": {

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tfenv.cli.flags import AS_JSON, command
+from tfenv.cli.flags import AS_JSON, command, project_here
 from tfenv.cli.output import columns, show, wrap
 from tfenv.commands.context import Context
 from tfenv.commands.list import EnvironmentRow, list_environments
@@ -14,7 +14,7 @@ def main(as_json: bool = AS_JSON) -> None:
 
     tfenv list --json
     """
-    listed = list_environments(Context())
+    listed = list_environments(Context(root=project_here()))
     content = {"ok": True, "environments": [entry._asdict() for entry in listed]}
     show(content, _list_lines(listed), as_json)
 

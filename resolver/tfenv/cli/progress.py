@@ -10,8 +10,8 @@ from typing import Any
 
 from tfenv.base.credentials import without_credentials
 from tfenv.base.progress import Progress
-from tfenv.base.values import size_text
 from tfenv.cli.output import wrap
+from tfenv.cli.pace import Pace
 
 _LOG = logging.getLogger("tfenv")
 _SMALLEST_SHOWN = 5_000_000
@@ -52,11 +52,11 @@ def shown_progress() -> Iterator[Progress]:
 
 class LoggedProgress(Progress):
     def __init__(self) -> None:
-        self._transfers: dict[str, tuple[int, int]] = {}
+        self._pace = Pace()
         self._last_line = time.monotonic()
 
     def step(self, text: str) -> None:
-        self._transfers = {}
+        self._pace = Pace()
         self.remark(text)
 
     def remark(self, text: str) -> None:
@@ -64,12 +64,13 @@ class LoggedProgress(Progress):
         print("\n".join(wrap(text, "", "  ")), file=sys.stderr, flush=True)
 
     def transfer(self, label: str, done: int, total: int) -> None:
-        self._transfers[label] = done, total
+        pace = self._pace
+        pace.note(label, done, total)
         if time.monotonic() - self._last_line >= _SECONDS_BETWEEN_LINES:
-            transfers = list(self._transfers.values())
-            fetched = size_text(sum(done for done, _ in transfers) / 1e6)
-            started = size_text(sum(total for _, total in transfers) / 1e6)
-            self.remark(f"  {fetched} of {started} downloaded")
+            self.remark(f"  {pace.amount()} downloaded, {pace.speed()}".removesuffix(", "))
+
+    def to_come(self, size: int) -> None:
+        self._pace.waiting = size
 
 
 class DrawnProgress(Progress):
@@ -90,7 +91,7 @@ class DrawnProgress(Progress):
             redirect_stdout=False,
         )
         self._tasks: dict[str, bars.TaskID] = {}
-        self._lock = threading.Lock()
+        self._lock, self._pace = threading.Lock(), Pace()
 
     def step(self, text: str) -> None:
         self.pause()
@@ -103,7 +104,13 @@ class DrawnProgress(Progress):
 
     def transfer(self, label: str, done: int, total: int) -> None:
         if total >= _SMALLEST_SHOWN:
-            self._update(label, label, done, total, f"{done / 1e6:.0f}/{total / 1e6:.0f} MB")
+            with self._lock:
+                self._pace.note(label, done, total)
+                amount = f"{done / 1e6:.0f}/{total / 1e6:.0f} MB {self._pace.speed()}"
+            self._update(label, label, done, total, amount)
+
+    def to_come(self, size: int) -> None:
+        self._pace.waiting = size
 
     def count(self, label: str, done: int, total: int) -> None:
         self._update("batch", label, done, total, f"{done}/{total}")

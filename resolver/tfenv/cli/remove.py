@@ -1,6 +1,6 @@
 """The flags and the text of tfenv remove."""
 
-from tfenv.cli.flags import AS_JSON, YES, argument, command
+from tfenv.cli.flags import AS_JSON, YES, argument, command, project_here
 from tfenv.cli.output import confirm, show, wrap
 from tfenv.cli.progress import shown_progress
 from tfenv.commands.context import Context
@@ -16,7 +16,7 @@ def main(
     tfenv remove my-env
     """
     with shown_progress() as progress:
-        context = Context(progress=progress)
+        context = Context(None, project_here(), progress)
         removed = remove_environment(context, name, lambda path: confirm(f"Delete {path}?", yes))
     done = f"Removed {name}." if removed else f"{name} has not been built, so nothing was removed."
     content = {"ok": True, "name": name, "removed": removed}

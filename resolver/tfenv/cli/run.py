@@ -6,8 +6,9 @@ import subprocess
 import sys
 
 from tfenv.base.processes import log_command
-from tfenv.cli.flags import AS_JSON, argument, command, flag
+from tfenv.cli.flags import AS_JSON, NAME, argument, command, flag, project_here
 from tfenv.cli.output import show
+from tfenv.cli.progress import LoggedProgress
 from tfenv.commands.context import Context
 from tfenv.commands.run import prepare_launch
 
@@ -15,7 +16,7 @@ from tfenv.commands.run import prepare_launch
 @command()
 def main(
     words: list[str] = argument("-- COMMAND...", "The program, and its arguments.", ...),
-    name: str | None = flag("--name -n NAME", "The environment.", None),
+    name: str | None = NAME,
     explain: bool = flag("--explain", "If the command fails, end with the cause."),
     as_json: bool = AS_JSON,
 ) -> int:
@@ -28,7 +29,7 @@ def main(
         from tfenv.cli.run_explained import run_explained
 
         return run_explained(name, words, as_json)
-    launch, env = prepare_launch(Context(), name, words)
+    launch, env = prepare_launch(Context(None, project_here(), LoggedProgress()), name, words)
     log_command(launch)
     if as_json:
         # The command's output goes to stderr, to leave stdout to the one object.

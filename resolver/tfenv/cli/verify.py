@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tfenv.base.values import VERIFY_TIMEOUT
-from tfenv.cli.flags import AS_JSON, TARGET, command, flag
+from tfenv.cli.flags import AS_JSON, TARGET, command, flag, project_here
 from tfenv.cli.output import field, show, styled, wrap
 from tfenv.cli.progress import shown_progress
 from tfenv.commands.verify import verify_environment
@@ -34,6 +34,7 @@ def main(
     with shown_progress() as progress:
         report = verify_environment(
             target,
+            project_here(),
             full=full,
             data=data,
             cpu=cpu,

@@ -1,6 +1,7 @@
 """Where a command's flags become a request, sources and engines. No step sees the flags."""
 
 import os
+from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -43,6 +44,7 @@ class Context:
         )
         self.machines = MachineReader(self.matrix, progress, driver)
         self.builder = RequestBuilder(self.project, self.matrix, self.machines)
+        self.upgrading: frozenset[str] = frozenset()
         self._matrix_with_wheel = cache(self._read_wheel)
 
     @cached_property
@@ -57,7 +59,7 @@ class Context:
 
     @cached_property
     def request(self) -> Request:
-        return self.builder.build(self.options, self.saved)
+        return replace(self.builder.build(self.options, self.saved), upgrading=self.upgrading)
 
     def forget_request(self) -> None:
         """For when the flags or tfenv.toml have changed."""

@@ -8,6 +8,7 @@ from tfenv.install.local_changes import package_changes
 from tfenv.install.store import Store
 from tfenv.lock.lockfile import read_lock
 from tfenv.machine.host import host_platform
+from tfenv.prefix.prefix import Prefix
 from tfenv.request.project import LOCK_FILE, SPEC_FILE
 from tfenv.request.specfile import read_spec_file, request_digest
 
@@ -51,3 +52,17 @@ def _describe(name: str, context: Context) -> EnvironmentRow:
         state = "locked" if section else f"for {shown.platform}"
         return EnvironmentRow(name, state, shown.tensorflow, shown.python, shown.accelerator)
     return EnvironmentRow(name, "not locked")
+
+
+def is_behind(context: Context, name: str, prefix: Prefix) -> bool:
+    """Whether tfenv.toml or the lock asks for something else than the build holds."""
+    spec_path, lock_path = (context.project.folder(name) / file for file in (SPEC_FILE, LOCK_FILE))
+    if not spec_path.exists():
+        return False
+    try:
+        saved, lock = read_spec_file(spec_path, context.matrix), read_lock(lock_path)
+    except TfenvError:
+        return True
+    section, record = lock.sections.get(host_platform().subdir), prefix.record
+    is_built = section and record and section.digest() == record.digest
+    return not (is_built and lock.request_digest == request_digest(saved))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tfenv.base.errors import BadInput, Hint, TfenvError
 from tfenv.base.progress import SILENT, Progress
+from tfenv.base.requirements import TENSORFLOW_PACKAGES
 from tfenv.base.values import either
 from tfenv.commands.context import Context
 from tfenv.commands.edits import EditGuard, keeping_edits
@@ -15,8 +16,10 @@ from tfenv.lock.locked import Locked, reuse_lock
 from tfenv.lock.locking import lock_plan
 from tfenv.lock.outdated import why_outdated
 from tfenv.machine.cluster.slurm import gpu_partitions
+from tfenv.matrix.code_knowledge import load_code_knowledge
 from tfenv.request.options import Options
 from tfenv.request.project import LOCK_FILE
+from tfenv.request.specfile import request_digest
 from tfenv.solve.solver import Refusal
 
 
@@ -34,6 +37,9 @@ def lock_environment(
     if check:
         return require_current(context, every_file=True)
 
+    if upgrade:
+        _require_environment_to_upgrade(context)
+
     def attempt(guard: EditGuard) -> Locked:
         require_a_machine(context, "lock")
         engines = context.engines(context.sources(context.request.spec))
@@ -50,18 +56,36 @@ def lock_if_needed(
 ) -> Locked:
     """Plans and resolves where the lock is missing or out of date. Writes nothing."""
     request, previous = context.request, context.read_lock(replacing=upgrade and overwrite)
-    if previous and not upgrade and not why_outdated(previous, request, context.folder):
+    is_upgrading = upgrade or bool(request.upgrading)
+    if previous and not is_upgrading and not why_outdated(previous, request, context.folder):
         return reuse_lock(previous, request, context.folder, overwrite)
     before = context.saved.spec if context.saved else request.spec
     has_new_date = before.as_of != request.spec.as_of or context.options.age is not None
     has_new_date |= context.options.as_of is not None and before.age != request.spec.age
     kept = None if upgrade or has_new_date else previous
-    plan = make_plan(context, kept)
+    plan = make_plan(context, None if request.upgrading & {"tensorflow", "python"} else kept)
+    saved = context.saved
+    is_same = bool(kept and saved and kept.request_digest == request_digest(saved))
+    is_same &= bool(saved and saved.machines == request.machines)
     try:
-        return lock_plan(plan, previous, kept, engines, overwrite, context.progress)
+        return lock_plan(plan, previous, kept, engines, overwrite, context.progress, is_same)
     except Refusal as refusal:
         facts = {each.platform: each.facts for each in (*plan.targets, refusal.target)}
         raise with_offers(refusal, context, facts) from None
+
+
+def _require_environment_to_upgrade(context: Context) -> None:
+    """The word after --upgrade is easily taken for a package."""
+    name, names = context.options.name, context.project.names()
+    if name is None or name in names:
+        return
+    providers = load_code_knowledge(context.matrix.folder).providers.values()
+    if names or any(name.lower() in packages for packages in [*providers, TENSORFLOW_PACKAGES]):
+        hints = [
+            Hint("To upgrade a package", f"tfenv upgrade {name}"),
+            Hint("For a new environment of that name", f"tfenv lock {name}"),
+        ]
+        raise BadInput("unknown-environment", f"There is no environment named {name}.", hints)
 
 
 def require_current(context: Context, every_file: bool = False) -> Locked:

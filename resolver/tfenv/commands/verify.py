@@ -70,5 +70,6 @@ def verify_prefix(
         place = context.machines.local.summary()
     if place and not cpu:
         with suppress(OSError):  # It may be a colleague's, and read-only.
-            prefix.update_record(report=report.to_json(), verified_on=place)
+            sought = report.sought_modules
+            prefix.update_record(report=report.to_json(), verified_on=place, sought_modules=sought)
     return report

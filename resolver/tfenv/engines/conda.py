@@ -46,9 +46,20 @@ class CondaEngine(Protocol):
         """Raises NoSolution where the specs conflict or a package is missing."""
 
     def install(
-        self, packages: Sequence[CondaPackage], prefix: Path, subdir: str, progress: Progress
+        self,
+        packages: Sequence[CondaPackage],
+        prefix: Path,
+        subdir: str,
+        progress: Progress,
+        files: Mapping[str, Path] = {},
     ) -> None:
-        """Installs exactly these, checking each hash, into a folder that has no packages."""
+        """Installs exactly these, checking each hash, into a folder that has no packages.
+
+        ``files`` are archives that were fetched already, by name.
+        """
+
+    def has_unpacked(self, package: CondaPackage) -> bool:
+        """Whether its cache seems to hold the package."""
 
 
 def package_from_record(record: Mapping[str, Any], addresses: Mapping[str, str]) -> CondaPackage:

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -15,6 +16,7 @@ from tfenv.base.processes import Finished, follow_program, run_program
 from tfenv.base.progress import Progress
 from tfenv.engines.conda import CondaQuery, package_from_record
 from tfenv.engines.failures import engine_failure
+from tfenv.machine.host import host_platform
 from tfenv.sources.channels import Channels
 from tfenv.sources.model import Sources
 from tfenv.sources.network import Web
@@ -58,10 +60,20 @@ class CondaProgram:
         return packages
 
     def install(
-        self, packages: Sequence[CondaPackage], prefix: Path, subdir: str, progress: Progress
+        self,
+        packages: Sequence[CondaPackage],
+        prefix: Path,
+        subdir: str,
+        progress: Progress,
+        files: Mapping[str, Path] = {},
     ) -> None:
         addresses = self._channels.addresses({package.channel for package in packages}, subdir)
-        urls = [self._url(p, addresses[p.channel], progress) for p in in_install_order(packages)]
+        urls = [
+            f"{files[p.file].as_uri()}#{p.sha256}"
+            if p.file in files
+            else self._url(p, addresses[p.channel], progress)
+            for p in in_install_order(packages)
+        ]
         # So that `install` takes the folder as it is; `create` would refuse or empty it.
         (prefix / "conda-meta").mkdir(parents=True, exist_ok=True)
         (prefix / "conda-meta" / "history").touch()
@@ -80,6 +92,22 @@ class CondaProgram:
         if finished.status:
             raise engine_failure("Installing the conda packages", _said({}, finished))
 
+    def has_unpacked(self, package: CondaPackage) -> bool:
+        """mamba may put it under its channel's address."""
+        places = (package.stem, f"*/*/*/{package.subdir}/{package.stem}")
+        return any(any(cache.glob(place)) for cache in self._caches for place in places)
+
+    @cached_property
+    def _caches(self) -> list[Path]:
+        command, env = (
+            [self._program, "info", "--json"],
+            self._environment(str(host_platform().subdir)),
+        )
+        with suppress(OSError, ValueError):
+            info = json.loads(run_program(command, env=env, timeout=60).output)
+            return [Path(each) for each in info.get("pkgs_dirs") or info.get("package cache") or ()]
+        return []
+
     def _url(self, package: CondaPackage, channel: str, progress: Progress) -> str:
         url = f"{channel}/{package.subdir}/{package.file}"
         # These programs write a package's address into the prefix, password and all.
@@ -87,7 +115,7 @@ class CondaProgram:
             folder = self._sources.cache / "downloads" / package.channel / package.subdir
             path = folder / package.file
             with Web(self._sources.conda.connection, self._sources.timeout) as web:
-                web.download(url, path, package.sha256, progress)
+                web.download(url, path, package.sha256, progress, package.size)
             url = path.as_uri()
         return f"{url}#{package.sha256}"
 

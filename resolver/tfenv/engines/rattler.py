@@ -50,7 +50,12 @@ class Rattler:
         return self._solve(query, addresses, "Disabled")
 
     def install(
-        self, packages: Sequence[CondaPackage], prefix: Path, subdir: str, progress: Progress
+        self,
+        packages: Sequence[CondaPackage],
+        prefix: Path,
+        subdir: str,
+        progress: Progress,
+        files: Mapping[str, Path] = {},
     ) -> None:
         sizes = {package.name: package.size for package in packages}
         linked: set[str] = set()
@@ -68,9 +73,13 @@ class Rattler:
             "subdir": subdir,
             "link_scripts": subdir == str(host_platform().subdir),
             "packages": [package._asdict() for package in packages],
+            "files": {name: path.as_uri() for name, path in files.items()},
         }
         addresses = self._channels.addresses({package.channel for package in packages}, subdir)
         self._run("Installing the conda packages", request, addresses, report)
+
+    def has_unpacked(self, package: CondaPackage) -> bool:
+        return (self._sources.cache / "rattler" / "pkgs" / package.stem).is_dir()
 
     def _solve(
         self, query: CondaQuery, addresses: Mapping[str, str], priority: str

@@ -72,6 +72,7 @@ def to_record(package: dict[str, Any], request: Request) -> rattler.RepoDataReco
     )
     base = request["channels"][package["channel"]]
     url = f"{base}/{package['subdir']}/{package['file']}"
+    url = request.get("files", {}).get(package["file"], url)
     return rattler.RepoDataRecord(record, package["file"], url, f"{base}/")
 
 

@@ -1,8 +1,11 @@
 """Installing, removing and building wheels with uv."""
 
+import os
+import re
 import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from uv import find_uv_bin
 
@@ -16,14 +19,36 @@ from tfenv.engines.uv_resolver import UvResolver
 from tfenv.engines.wheel_target import WheelTarget
 
 
+class Destination(NamedTuple):
+    """The environment of a Python, or a ``folder``.
+
+    With a Python, that folder is laid out as a prefix. For a target, it is a site-packages.
+    """
+
+    python: Path | WheelTarget
+    folder: Path | None = None
+
+    def options(self) -> list[str]:
+        if not isinstance(self.python, Path):
+            return ["--target", str(self.folder), *target_options(self.python)]
+        staged = ["--prefix", str(self.folder), "--link-mode=copy"] if self.folder else []
+        return ["--python", str(self.python), *staged]
+
+
 class Uv(UvResolver):
+    @property
+    def may_fetch_directly(self) -> bool:
+        """Whether tfenv's own requests reach all that uv's do."""
+        has_tokens = any(re.fullmatch(r"UV_\w+_TOKEN|UV_OFFLINE", name) for name in os.environ)
+        return not (self._sources.offline or self._sources.pip.uses_keyring or has_tokens)
+
     def install(
         self,
         packages: Sequence[PipPackage],
-        python: Path | WheelTarget,
+        destination: Destination,
         addresses: Mapping[str, str],
         progress: Progress,
-        folder_for_target: Path | None = None,
+        only_from: Path | None = None,
     ) -> None:
         """Installs exactly these, checking each hash. ``addresses`` has those not on the index."""
         lines = []
@@ -33,11 +58,8 @@ class Uv(UvResolver):
             lines.append(f"{package.name}{place} --hash=sha256:{package.sha256}\n")
         # Not `uv pip sync`, which would remove what conda installed.
         arguments = ["pip", "install", "--no-deps", "--require-hashes", "-r", "locked.txt"]
-        arguments += BUILD_LIMITS
-        if isinstance(python, Path):
-            arguments += ["--python", str(python)]
-        else:
-            arguments += ["--target", str(folder_for_target), *target_options(python)]
+        arguments += [*BUILD_LIMITS, *destination.options()]
+        arguments += ["--no-index", "--find-links", str(only_from)] if only_from else []
         # A lock's source archive must not give way to a wheel that was published later.
         arguments += [f"--no-binary={p.name}" for p in packages if not p.file.endswith(".whl")]
         with self._folder({"locked.txt": "".join(lines)}) as folder:

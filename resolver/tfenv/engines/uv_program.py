@@ -84,7 +84,9 @@ class UvProgram:
         programs: Sequence[str] = (),
     ) -> Finished:
         pip = self._sources.pip
-        command = [find_uv_bin(), *arguments, *(["--no-index"] if pip.no_index else [])]
+        is_local = "--no-index" in arguments
+        command = [find_uv_bin(), *arguments]
+        command += ["--no-index"] if pip.no_index and not is_local else []
         command += ["--offline"] if self._sources.offline else []
         consume, env = report or (lambda _: False), self._environment()
         env["PATH"] = os.pathsep.join([*programs, env.get("PATH", os.defpath)])
@@ -95,7 +97,7 @@ class UvProgram:
             again = run()
             (folder / BUILD_LIMITS[1]).write_text(_BUILDING[BUILD_LIMITS[1]], encoding="utf-8")
             return finished if "Failed to build" in again.errors else again
-        if finished.status and "Failed to build" not in finished.errors:
+        if finished.status and "Failed to build" not in finished.errors and not is_local:
             self._raise_if_blocked()
         return finished
 

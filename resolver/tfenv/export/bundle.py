@@ -88,7 +88,8 @@ class _Gatherer:
         with Web(sources.conda.connection, sources.timeout) as web:
             for package in section.conda:
                 url = f"{channels[package.channel]}/{package.subdir}/{package.file}"
-                web.download(url, bundle.conda_file(package), package.sha256, self._progress)
+                path = bundle.conda_file(package)
+                web.download(url, path, package.sha256, self._progress, package.size)
         wheels = [package for package in section.pip if not package.generated]
         self._progress.step(f"Fetching {len(wheels)} wheels")
         self._fetch(wheels, self._target, bundle.folder / "wheels")
@@ -107,7 +108,9 @@ class _Gatherer:
             for package in packages:
                 path = folder / package.file
                 if package.file in urls:
-                    web.download(urls[package.file], path, package.sha256, self._progress)
+                    web.download(
+                        urls[package.file], path, package.sha256, self._progress, package.size
+                    )
                 elif not path.exists() or file_sha256(path) != package.sha256:
                     path.unlink(missing_ok=True)
                     message = f"{package.file} is not on the index, or its copy here was damaged."

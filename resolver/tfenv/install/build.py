@@ -22,9 +22,13 @@ from tfenv.base.textfiles import read_system_file
 from tfenv.base.userfolders import require_writable
 from tfenv.base.values import Platform, either, size_text
 from tfenv.engines.choice import Engines
+from tfenv.engines.uv import Destination
 from tfenv.engines.wheel_target import WheelTarget
+from tfenv.install.addition import Addition, added_wheels
 from tfenv.install.bytecode import provide_bytecode
+from tfenv.install.conda_packages import CondaInstaller
 from tfenv.install.folders import install_folder
+from tfenv.install.line import Line
 from tfenv.install.local_changes import (
     LocalChanges,
     PackageChange,
@@ -33,12 +37,14 @@ from tfenv.install.local_changes import (
 )
 from tfenv.install.own_copies import copy_linked_files, patched_wheels
 from tfenv.install.preflight import require_short_path, require_space
+from tfenv.install.wheels import WheelInstaller
 from tfenv.lock.bundle import Bundle
 from tfenv.lock.generated_wheels import temporary_folder_of
 from tfenv.lock.locked import Locked
+from tfenv.lock.lockfile import Section
 from tfenv.machine.host import host_glibc
 from tfenv.prefix.contents import Inventory, is_in_usual_place, signature, sort_files
-from tfenv.prefix.jobs import add_job_hook
+from tfenv.prefix.jobs import add_job_hook, running_job
 from tfenv.prefix.prefix import Prefix, require_usable_path
 from tfenv.prefix.record import Record
 
@@ -50,7 +56,7 @@ class Builder:
         self._locked, self._engines, self._progress = locked, engines, progress
         self._request, self._root = locked.request, locked.request.project.root
         self._section = section = locked.section()
-        self._digest = section.digest()
+        self.digest, self._line = section.digest(), Line(engines.sources.cache)
         # Of the files that are not taken from the index.
         placed = (package for package in section.pip if package.location)
         self._addresses = {p.file: address_of(str(p.location), self._root) for p in placed}
@@ -64,7 +70,7 @@ class Builder:
 
     def is_built_in(self, prefix: Prefix) -> bool:
         record = prefix.usable_record
-        return record is not None and record.digest == self._digest
+        return record is not None and record.digest == self.digest
 
     def local_changes(self, prefix: Prefix) -> LocalChanges:
         contents = prefix.contents()
@@ -89,7 +95,7 @@ class Builder:
             name=request.name,
             project=str(self._root),
             prefix=str(prefix),
-            digest=self._digest,
+            digest=self.digest,
             tensorflow=section.tensorflow,
             python=section.python,
             accelerator=section.accelerator,
@@ -109,6 +115,22 @@ class Builder:
         except BaseException:
             prefix.delete()
             raise
+
+    def add_to(self, prefix: Prefix, old: Section) -> Addition | None:
+        """Begins to turn a build of ``old`` into one of this lock, if that is only an addition."""
+        record, added = prefix.usable_record, added_wheels(old, self._section)
+        if not (added and record and record.digest == old.digest() and record.packages):
+            return None
+        if running_job(prefix.path) or record.packages != installed_versions(prefix):
+            return None
+        self._progress.step(f"Installing {either([package.name for package in added], 'and')}")
+
+        def install_into(stage: Path) -> None:
+            staged = Destination(prefix.python, stage)
+            self._wheels().install(added, staged, self._addresses, self._progress)
+
+        addition = Addition(prefix, record)
+        return addition if addition.begin(install_into) else None
 
     def prepare(self, prefix: Prefix) -> None:
         """Readies a finished build for use. An earlier verdict holds only for the same GPUs."""
@@ -136,6 +158,7 @@ class Builder:
     def _install(self, prefix: Prefix, record: Record) -> Inventory:
         prefix.write_record(record)
         site, children = self._site(prefix), Children()
+        self._line = Line(self._engines.sources.cache)
         with ThreadPoolExecutor(1) as pool:
             # NVIDIA's wheels are most of the download, and need no Python to be unpacked.
             beside = pool.submit(children.run, self._install_libraries, site)
@@ -146,6 +169,7 @@ class Builder:
                 self._compile(prefix.python, site)
                 beside.result()
             except BaseException:
+                self._line.is_stopped = True
                 children.stop()
                 raise
         return Inventory.of(prefix.path, prefix.site_folders)
@@ -159,7 +183,11 @@ class Builder:
             os.nice(10)
         target = WheelTarget(self._section.platform, self._section.exact_python, host_glibc())
         bars = OnlyTransfers(self._progress)
-        self._engines.uv.install(self._libraries, target, self._addresses, bars, site)
+        self._wheels().install(self._libraries, Destination(target, site), self._addresses, bars)
+
+    def _wheels(self) -> WheelInstaller:
+        target, engines = self._locked.wheel_target(self._section), self._engines
+        return WheelInstaller(engines.uv, target, self._line, engines.sources.cache)
 
     def _install_python(self, path: Path) -> None:
         section, engines, progress = self._section, self._engines, self._progress
@@ -167,7 +195,8 @@ class Builder:
             conda, size = engines.installer, size_text(sum(p.size for p in section.conda) / 1e6)
             count = len(section.conda)
             progress.step(f"Installing {count} conda packages ({size}) with {conda.name}")
-            conda.install(section.conda, path, str(section.platform), progress)
+            installer = CondaInstaller(engines, self._line, str(section.platform), progress)
+            installer.install(section.conda, path)
         elif python := engines.uv.installed_pythons().get(Version(section.python)):
             progress.step(f"Making a virtual environment from {python}")
             engines.uv.make_venv(python, path)
@@ -191,7 +220,9 @@ class Builder:
         self._progress.step(f"Installing {len(pip) + len(self._libraries)} wheels ({size})")
         with temporary_folder_of(self._locked.wheels) as folder:
             generated = {name: (folder / name).as_uri() for name in self._locked.wheels}
-            self._engines.uv.install(pip, python, self._addresses | generated, self._progress)
+            self._wheels().install(
+                pip, Destination(python), self._addresses | generated, self._progress
+            )
 
     def _install_unhashed(self, prefix: Prefix) -> None:
         uv = self._engines.uv

@@ -4,11 +4,13 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 from tfenv.base.progress import Progress
+from tfenv.install.addition import Addition
 from tfenv.install.build import Builder
 from tfenv.install.local_changes import LocalChanges, installed_versions
 from tfenv.install.set_aside import SetAside
 from tfenv.install.store import Store
 from tfenv.install.user_files import has_same_file, link_files, portable, unlink_copies
+from tfenv.lock.lockfile import Section
 from tfenv.prefix.contents import Contents
 from tfenv.prefix.jobs import require_unused, running_job
 from tfenv.prefix.prefix import Prefix
@@ -19,11 +21,19 @@ class Installer(AbstractContextManager["Installer"]):
 
     ``chosen`` is the folder of --prefix, and without it each build gets one in the store.
     ``changes`` were made by hand to a build that stays, and ``left_behind`` to one that goes.
+    ``grows_from`` is the section of the build in use, if wheels may be added to that in place.
     """
 
     def __init__(
-        self, store: Store, builder: Builder, chosen: Prefix | None, progress: Progress
+        self,
+        store: Store,
+        builder: Builder,
+        chosen: Prefix | None,
+        progress: Progress,
+        grows_from: Section | None = None,
     ) -> None:
+        self._grows_from = grows_from
+        self._addition: Addition | None = None
         self._store, self._builder, self._chosen, self._progress = store, builder, chosen, progress
         self._previous = store.current()
         record = self._previous.record if self._previous else None
@@ -31,6 +41,10 @@ class Installer(AbstractContextManager["Installer"]):
         self.has_built = False
         self.changes: LocalChanges | None = None
         self.left_behind: LocalChanges | None = None
+
+    @property
+    def has_added(self) -> bool:
+        return self._addition is not None
 
     def __exit__(self, *exception: object) -> None:
         self._store.recover()
@@ -46,6 +60,11 @@ class Installer(AbstractContextManager["Installer"]):
                 self.changes = changes or None
                 self._builder.prepare(prefix)
                 return prefix
+        if self._grows_from and self._previous and not rebuild:
+            self._addition = self._builder.add_to(self._previous, self._grows_from)
+            if self._addition:
+                self.has_built = True
+                return self._previous
         if self._chosen:
             require_unused(self._chosen.path, "Or build in another folder with --prefix.")
             self._store.note_pending(self._chosen)
@@ -61,6 +80,8 @@ class Installer(AbstractContextManager["Installer"]):
 
     def switch(self, prefix: Prefix) -> Path:
         """Makes it the environment in use, and returns the path to give to people."""
+        if self._addition:
+            self._addition.finish(self._builder.digest)
         old, aside = self._replaced_by(prefix), SetAside(prefix)
         own_files = []
         if old:

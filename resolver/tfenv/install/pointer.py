@@ -15,12 +15,12 @@ class Pointer:
     """The file also says whether --prefix chose the build, and serves where there are no links."""
 
     def __init__(self, link: Path, state: Path) -> None:
-        self._link, self._state, self._pointer = link, state, state / "current"
+        self._link, self._state, self.file = link, state, state / "current"
 
     def read(self) -> tuple[Prefix | None, bool]:
         """The build by its real path, and whether --prefix chose it."""
         try:
-            pointer = json.loads(self._pointer.read_bytes())
+            pointer = json.loads(self.file.read_bytes())
             return Prefix((self._state / pointer["prefix"]).resolve()), bool(pointer["chosen"])
         except (OSError, ValueError, KeyError, TypeError):
             return None, False
@@ -38,7 +38,7 @@ class Pointer:
             if had_link:
                 self._link.unlink(missing_ok=True)
         pointer = {"prefix": str(path), "chosen": chosen}
-        write_atomically(self._pointer, json.dumps(pointer).encode())
+        write_atomically(self.file, json.dumps(pointer).encode())
         return os.path.lexists(self._link)
 
     def has_link(self) -> bool:
@@ -65,7 +65,7 @@ class Pointer:
         _fresh(self._link).unlink(missing_ok=True)
 
     def forget(self) -> None:
-        self._pointer.unlink(missing_ok=True)
+        self.file.unlink(missing_ok=True)
 
 
 def _fresh(link: Path) -> Path:

@@ -8,8 +8,10 @@ from pathlib import Path
 
 from tfenv.base.errors import BadInput
 from tfenv.base.progress import Progress
+from tfenv.base.shortcut import SHORTCUT_FILE
 from tfenv.base.textfiles import read_system_file, remove_partial_files, write_atomically
 from tfenv.base.userfolders import folder_from, require_writable
+from tfenv.install.history import History
 from tfenv.install.pointer import Pointer
 from tfenv.install.set_aside import SetAside
 from tfenv.install.user_files import portable, unlink_copies
@@ -30,6 +32,8 @@ class Store:
         self.pointer = Pointer(self.link, self._state)
         # The folder of --prefix while it is being changed.
         self._pending = self._state / "pending"
+        self.history = History(self._state)
+        self.shortcut = self._state / SHORTCUT_FILE
         self._builds = self._state
         if moved := folder_from("TFENV_ENVS_DIR"):
             digest = zlib.crc32(os.fsencode(project.root))
@@ -119,6 +123,10 @@ class Store:
             if all(map(self._is_this_environment, (chosen, aside.previous))):
                 aside.restore()
         self._pending.unlink(missing_ok=True)
+        if (current := self.current()) and self.owns(current):
+            from tfenv.install.addition import undo_addition
+
+            undo_addition(current)
         for prefix in self._numbered():
             record = prefix.record
             if self.owns(prefix) and not (record and record.complete):
@@ -180,6 +188,8 @@ class Store:
         self.pointer.remove_link()
         removed = self.delete(prefixes, progress)
         self.pointer.forget()
+        self.history.forget()
+        self.shortcut.unlink(missing_ok=True)
         for folder in (self._builds, self._state):
             with suppress(OSError):
                 folder.rmdir()

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from tfenv.base.requirements import CONDA
 from tfenv.lock.lockfile import Lock, Section
 
 
@@ -15,7 +16,10 @@ class VersionChange(NamedTuple):
 def changes_between(old: Lock, new: Lock) -> list[VersionChange]:
     changes = []
     for platform in (platform for platform in new.sections if platform in old.sections):
-        before, after = _versions(old.sections[platform]), _versions(new.sections[platform])
+        pair = old.sections[platform], new.sections[platform]
+        # conda's tzdata, for one, only shares its name with the wheel beside it.
+        both = _twice(pair[0]) | _twice(pair[1])
+        before, after = (_versions(each, both) for each in pair)
         for name in sorted({*before, *after}):
             was, now = before.get(name), after.get(name)
             if was != now:
@@ -25,7 +29,11 @@ def changes_between(old: Lock, new: Lock) -> list[VersionChange]:
     return changes
 
 
-def _versions(section: Section) -> dict[str, tuple[str, str]]:
+def _twice(section: Section) -> set[str]:
+    return {package.name for package in section.conda} & {package.name for package in section.pip}
+
+
+def _versions(section: Section, both: set[str]) -> dict[str, tuple[str, str]]:
     """Each package's version and build."""
-    conda = {package.name: (package.version, package.build) for package in section.conda}
+    conda = {CONDA * (p.name in both) + p.name: (p.version, p.build) for p in section.conda}
     return conda | {package.name: (package.version, "") for package in section.pip}

@@ -86,3 +86,11 @@ def ignored_by_git(folder: Path, names: list[str]) -> list[str]:
     except OSError:
         return []
     return finished.output.splitlines() if finished.status == 0 else []
+
+
+def committed_files(folder: Path) -> dict[str, bytes]:
+    """With the wheels that the lock names."""
+    files = fingerprint(folder)
+    lock = files.get(LOCK_FILE, b"")
+    wheels = (path for path in folder.glob("*.whl") if f'"{path.name}"'.encode() in lock)
+    return files | {path.name: path.read_bytes() for path in wheels}

@@ -22,6 +22,7 @@ def lock_plan(
     engines: Engines,
     overwrite: bool,
     progress: Progress,
+    has_same_machines: bool = False,
 ) -> Locked:
     """Resolves the plan to replace ``previous``, with the versions of ``kept`` where they fit."""
     plan = confirm_candidates(plan, engines, progress)
@@ -35,7 +36,7 @@ def lock_plan(
     for platform in names:
         progress.step(f"Chose {plans[platform].headline}")
         earlier = kept.sections.get(platform) if kept else None
-        resolver = Resolver(plans[platform], earlier, engines, progress)
+        resolver = Resolver(plans[platform], earlier, engines, progress, has_same_machines)
         sections[platform], generated = resolver.resolve()
         wheels.update(by_file_name(generated))
     digest = request_digest(request)

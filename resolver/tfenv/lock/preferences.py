@@ -11,7 +11,8 @@ def preferred_versions(plan: Plan, previous: Section | None, uv: Uv) -> dict[str
     """The earlier lock's, and unless a date decides, those that passed with this release."""
     is_dated = plan.request.spec.as_of or (plan.age and has_dates(uv))
     tested = {} if is_dated else tested_versions(plan.target.matrix, plan.candidate.release.line)
-    return {**_locked_versions(previous), **tested, **kept_versions(plan, previous)}
+    preferred = {**_locked_versions(previous), **tested, **kept_versions(plan, previous)}
+    return {name: at for name, at in preferred.items() if name not in plan.request.upgrading}
 
 
 def kept_versions(plan: Plan, previous: Section | None) -> dict[str, str]:

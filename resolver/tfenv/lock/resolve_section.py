@@ -45,8 +45,14 @@ class Resolver:
     """``previous`` is an earlier lock's section, whose versions are kept where they fit."""
 
     def __init__(
-        self, plan: Plan, previous: Section | None, engines: Engines, progress: Progress
+        self,
+        plan: Plan,
+        previous: Section | None,
+        engines: Engines,
+        progress: Progress,
+        has_same_machines: bool = False,
     ) -> None:
+        self._has_same_machines = has_same_machines
         self._plan, self._previous = plan, previous
         self._engines, self._progress = engines, progress
         self._platform = plan.target.platform
@@ -134,11 +140,27 @@ class Resolver:
                 self._notes.append(f"{need} is left out, since the channels cannot give it.")
         return added
 
+    @property
+    def _keeps_conda(self) -> bool:
+        """Whether the earlier solution answers the same question, which saves seconds."""
+        plan, previous = self._plan, self._previous
+        if not (previous and self._has_same_machines and previous.channels == plan.channels):
+            return False
+        # The others name what conda and the wheels share.
+        others = set(previous.conda_specs) - set(self._conda_specs)
+        shared = {package.name for package in self._owned(previous.conda).values()}
+        needed = {spec_name(spec) for package in previous.conda for spec in package.depends}
+        is_same_release = previous.tensorflow == str(plan.candidate.release.version)
+        is_asked = set(self._conda_specs) <= set(previous.conda_specs)
+        return is_same_release and is_asked and others <= shared & needed
+
     def _solve_conda(self, pins: list[str], as_of: str | None = None) -> list[CondaPackage]:
         query = conda_query(self._plan, [*self._conda_specs, *pins])
-        query = query._replace(
-            preferred=self._previous.conda if self._previous else (), as_of=as_of
-        )
+        earlier = self._previous.conda if self._previous else ()
+        preferred = [p for p in earlier if p.name not in self._plan.request.upgrading]
+        if not pins and self._keeps_conda and len(preferred) == len(earlier):
+            return preferred
+        query = query._replace(preferred=preferred, as_of=as_of)
         engine = self._engines.rattler if as_of else self._engines.solver
         packages = solve_with_toolchain(self._plan, query, engine)
         if unhashed := [package.file for package in packages if not package.sha256]:

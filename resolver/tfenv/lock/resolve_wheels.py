@@ -85,7 +85,7 @@ class WheelResolver:
             )
             if plan.age and not self._aged:
                 kept = kept_versions(plan, self._previous)
-                fixed = {*query.timeless, *TENSORFLOW_NAMES, *kept, *owned}
+                fixed = {*query.timeless, *TENSORFLOW_NAMES, *kept, *owned, *plan.request.upgrading}
                 about = self._uv, query.target, fixed, self._matrix.folder
                 self._aged = AgedResolver(plan.age, *about)
             packages = self._solve(query)

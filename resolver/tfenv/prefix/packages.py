@@ -41,6 +41,11 @@ class CondaRecord(NamedTuple):
     build: str
     path: Path
 
+    def depends(self) -> list[str]:
+        with suppress(OSError, ValueError):
+            return list(json.loads(self.path.read_bytes()).get("depends") or ())
+        return []
+
 
 def conda_records_in(folder: Path) -> list[CondaRecord]:
     parts = ((path.stem.rsplit("-", 2), path) for path in sorted(folder.glob("*.json")))
@@ -53,11 +58,11 @@ def distributions_in(folders: Iterable[Path]) -> list[Distribution]:
     for folder in folders:
         for info in sorted(folder.glob("[!~]*.*-info")):
             with suppress(OSError, ValueError, TypeError, KeyError, AttributeError):
-                found.append(_read(info))
+                found.append(read_distribution(info))
     return found
 
 
-def _read(info: Path) -> Distribution:
+def read_distribution(info: Path) -> Distribution:
     from importlib.metadata import PathDistribution
 
     distribution = PathDistribution(info)

@@ -15,6 +15,8 @@ class Record:
     of the build that no package accounts for. ``deleting`` lists the files of a removal that has
     begun. A build ``in_store`` has a path that nobody is given until it is complete, so up to then
     every file there is the build's. Older records have none of these, and no ``project_id``.
+    ``sought_modules`` are those that the verified workload asked for. ``adding`` lists the files of
+    an addition that has begun.
     """
 
     format: int = FORMAT
@@ -35,6 +37,8 @@ class Record:
     packages: dict[str, str] | None = None
     made: dict[str, str] | None = None
     deleting: list[str] | None = None
+    sought_modules: list[str] | None = None
+    adding: list[str] | None = None
 
     @property
     def verdict(self) -> str | None:

@@ -14,7 +14,7 @@ import sys
 import tempfile
 import time
 import traceback
-from typing import Any, Callable, Dict, List
+from typing import Any, Callable, Dict, List, Set
 
 MARK = "tfenv:"
 Facts = Dict[str, Any]
@@ -351,6 +351,16 @@ def run_script(source: str, variables: Dict[str, str]) -> Facts:
     return {"output": output.decode()}
 
 
+class ImportWatcher:
+    """Notes each top module that is asked for, found or not."""
+
+    def __init__(self) -> None:
+        self.sought: Set[str] = set()
+
+    def find_spec(self, name: str, *others: Any) -> None:
+        self.sought.add(name.partition(".")[0])
+
+
 def serve() -> None:
     # TensorFlow prints to both streams, so answers get a private copy of standard output.
     answers = os.fdopen(os.dup(1), "w")
@@ -358,6 +368,8 @@ def serve() -> None:
     # This file's folder, or on a node the working folder, must not hide a package.
     if not sys.path[0] or os.path.isfile(os.path.join(sys.path[0], "workload.py")):
         del sys.path[0]
+    watcher = ImportWatcher()
+    sys.meta_path.insert(0, watcher)
     for line in sys.stdin:
         request = json.loads(line)
         try:
@@ -365,6 +377,7 @@ def serve() -> None:
         except Exception as error:
             traceback.print_exc()
             answer = {"raised": f"{type(error).__name__}: {error}"[:20000]}
+        answer["sought"] = sorted(watcher.sought)
         sys.stderr.flush()
         answers.write("\n" + MARK + json.dumps(answer) + "\n")
         answers.flush()

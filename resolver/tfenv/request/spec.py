@@ -128,6 +128,8 @@ class Request:
     machines: tuple[Machine, ...]
     matrix: Matrix = field(repr=False, compare=False)
     import_report: ImportReport | None = None
+    # Packages that `upgrade` names, which keep to no earlier version.
+    upgrading: frozenset[str] = frozenset()
 
     # The names under which the first release gave these.
     wish = property(lambda self: self.spec)

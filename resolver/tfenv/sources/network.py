@@ -24,12 +24,14 @@ from tfenv.base.progress import Progress
 from tfenv.base.textfiles import file_sha256
 from tfenv.base.userfolders import home_folder
 from tfenv.sources.model import Connection
+from tfenv.sources.ranges import PASSING_STATUSES, RangedDownload
 
 T = TypeVar("T")
 _LOG = logging.getLogger(__name__)
 _FAILURES = (httpx.HTTPError, httpx.InvalidURL, SOCKSError)
 _PAUSES = (0.5, 2.0, 5.0)
-_PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
+# From this size on, a file is fetched in ranges.
+_RANGED_BYTES = 4 << 20
 
 
 class Web:
@@ -40,6 +42,8 @@ class Web:
         self._connection = connection
         self._timeout = timeout
         self._clients: dict[tuple[str | None, bool], httpx.Client] = {}
+        self._one_at_a_time: set[str] = set()
+        self.was_dropped = False
 
     def __enter__(self) -> "Web":
         return self
@@ -80,32 +84,27 @@ class Web:
         is_expected = re.search(expected.encode(), content)
         return _login_page(url) if _is_page(content) and not is_expected else None
 
-    def download(self, url: str, path: Path, sha256: str | None, progress: Progress) -> None:
+    def size_of(self, url: str) -> int | None:
+        """One try. None where the server does not say."""
+        with suppress(*_FAILURES, KeyError, ValueError):
+            plain = {"Accept-Encoding": "identity"}
+            return int(self._once(url, lambda r: r.headers["content-length"], plain, "HEAD"))
+        return None
+
+    def download(
+        self, url: str, path: Path, sha256: str | None, progress: Progress, size: int | None = None
+    ) -> None:
         """Does nothing if the file is there, and takes up a broken download where it stopped."""
         if path.is_file() and sha256 in (None, file_sha256(path)):
             return
-        partial = path.with_name(f"{path.name}.partial")
+        partial, label = path.with_name(f"{path.name}.partial"), path.name.partition("-")[0]
         path.parent.mkdir(parents=True, exist_ok=True)
-
-        def save(response: httpx.Response) -> None:
-            with partial.open("ab" if response.status_code == 206 else "wb") as file:
-                total = file.tell() + int(response.headers.get("content-length", 0))
-                for block in response.iter_raw():
-                    file.write(block)
-                    progress.transfer(path.name.partition("-")[0], file.tell(), total)
-
-        def attempt() -> None:
-            # One byte back, because a range that starts at the end is an error.
-            have = max(partial.stat().st_size - 1, 0) if partial.exists() and sha256 else 0
-            partial.touch()
-            os.truncate(partial, have)
-            resume = {"Range": f"bytes={have}-"} if have else {}
-            self._once(url, save, {"Accept-Encoding": "identity", **resume})
-
         if local := local_path(url):
             shutil.copyfile(local, partial)
+        elif sha256 and size and size >= _RANGED_BYTES:
+            self._in_ranges(url, partial, size, lambda done: progress.transfer(label, done, size))
         else:
-            self._retrying(url, attempt)
+            self._in_one_piece(url, partial, bool(sha256), label, progress)
         if sha256 and file_sha256(partial) != sha256:
             with partial.open("rb") as file:
                 is_page = _is_page(file.read(200))
@@ -116,25 +115,67 @@ class Web:
             raise OperationFailed("hash-mismatch", message, ["Try again, or another mirror."])
         partial.replace(path)
 
-    def _retrying(self, url: str, attempt: Callable[[], T]) -> T:
-        pauses = iter(_PAUSES)
+    def _in_ranges(self, url: str, path: Path, size: int, report: Callable[[int], None]) -> None:
+        def ask(read: Callable[[httpx.Response], None], headers: dict[str, str]) -> None:
+            self._once(url, read, headers)
+
+        self._client(url)  # Made here, before the threads would each make one.
+        download = RangedDownload(ask, path, size, _host(url) not in self._one_at_a_time)
+        try:
+            download.run(report)
+        except _FAILURES as error:
+            raise _failure(url, error, is_kept=download.arrived > 0) from None
+        download.note.unlink()
+        self.was_dropped |= download.was_dropped
+        if not download.may_split:
+            self._one_at_a_time.add(_host(url))
+
+    def _in_one_piece(
+        self, url: str, partial: Path, resumes: bool, label: str, progress: Progress
+    ) -> None:
+        def save(response: httpx.Response) -> None:
+            with partial.open("ab" if response.status_code == 206 else "wb") as file:
+                total = file.tell() + int(response.headers.get("content-length", 0))
+                for block in response.iter_raw():
+                    file.write(block)
+                    progress.transfer(label, file.tell(), total)
+
+        def attempt() -> None:
+            # One byte back, because a range that starts at the end is an error.
+            have = max(partial.stat().st_size - 1, 0) if partial.exists() and resumes else 0
+            partial.touch()
+            os.truncate(partial, have)
+            resume = {"Range": f"bytes={have}-"} if have else {}
+            self._once(url, save, {"Accept-Encoding": "identity", **resume})
+
+        self._retrying(url, attempt, lambda: partial.stat().st_size)
+
+    def _retrying(
+        self, url: str, attempt: Callable[[], T], arrived: Callable[[], int] = lambda: 0
+    ) -> T:
+        """Goes on for as long as each attempt comes further than those before it."""
+        pauses, furthest = iter(list(_PAUSES)), 0
         while True:
             try:
                 return attempt()
             except _FAILURES as error:
-                response = getattr(error, "response", None)
-                status = response.status_code if response else 0
-                pause = next(pauses, None)
-                if pause is None or (status and status not in _PASSING_STATUSES):
-                    cause = f"HTTP {status}" if status else str(error) or type(error).__name__
-                    message = f"Cannot fetch {url} ({cause})."
-                    raise _refusal(url, status) or OperationFailed("network", message) from None
+                if arrived() > furthest:
+                    pauses, furthest = iter([0, *_PAUSES]), arrived()
+                status, pause = _status(error), next(pauses, None)
+                if pause is None or (status and status not in PASSING_STATUSES):
+                    raise _failure(url, error) from None
                 time.sleep(pause)
 
-    def _once(self, url: str, read: Callable[[httpx.Response], T], headers: dict[str, str]) -> T:
-        _LOG.info("GET %s", url)
+    def _once(
+        self,
+        url: str,
+        read: Callable[[httpx.Response], T],
+        headers: dict[str, str],
+        method: str = "GET",
+    ) -> T:
+        _LOG.info("%s %s", method, url)
         auth = user_and_password(url) or self._passwords.get(_host(url)) or _netrc_password(url)
-        with self._client(url).stream("GET", url, headers=headers, auth=auth) as response:
+        with self._client(url).stream(method, url, headers=headers, auth=auth) as response:
             return read(response.raise_for_status())
 
     def _client(self, url: str) -> httpx.Client:
@@ -154,6 +195,18 @@ class Web:
                 follow_redirects=True,
             )
         return self._clients[proxy, insecure]
+
+
+def _status(error: Exception) -> int:
+    return error.response.status_code if isinstance(error, httpx.HTTPStatusError) else 0
+
+
+def _failure(url: str, error: Exception, is_kept: bool = False) -> OperationFailed:
+    status = _status(error)
+    cause = f"HTTP {status}" if status else str(error) or type(error).__name__
+    hints = ["Run the command again. What has arrived is kept."] if is_kept else []
+    failed = OperationFailed("network", f"Cannot fetch {url} ({cause}).", hints)
+    return _refusal(url, status) or failed
 
 
 def _is_page(content: bytes) -> bool:

@@ -54,6 +54,8 @@ class Report:
     gpu_required: bool = False
     earlier: bool = False
     nodes: tuple[NodeReport, ...] = ()
+    # Every top module that the workload asked for, found or not.
+    sought_modules: list[str] | None = None
 
     @property
     def ok(self) -> bool:

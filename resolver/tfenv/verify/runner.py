@@ -80,7 +80,8 @@ def run_checks(state: VerifyState, progress: Progress) -> Report:
             stopped = "TensorFlow could not be imported"
     results = tuple(checks[name] for name in names)
     python = str(state.workload.prefix.python)
-    return Report(python=python, verdict=_verdict(state, results), checks=results)
+    verdict, sought = _verdict(state, results), sorted(state.session.sought_modules)
+    return Report(python=python, verdict=verdict, checks=results, sought_modules=sought)
 
 
 def _turn(name: str) -> tuple[int, bool]:

@@ -62,6 +62,7 @@ class Session(AbstractContextManager["Session"]):
         self.env = {name: value for name, value in env.items() if name != "TF_CPP_MIN_LOG_LEVEL"}
         self.on_slow, self._on_line = on_slow, on_line
         self._has_imported = False
+        self.sought_modules: set[str] = set()
         self._timeout = timeout
         self._deadline = time.monotonic() + timeout
         self._process: subprocess.Popen[bytes] | None = None
@@ -125,6 +126,7 @@ class Session(AbstractContextManager["Session"]):
             ended = flooded if self._flooded else describe_status(status)
             raise WorkloadError(f"Python {ended}", self.log, ended_job=self._is_remote)
         answer = json.loads(line)
+        self.sought_modules.update(answer.get("sought", ()))
         if "raised" in answer:
             raise WorkloadError(answer["raised"], self.log)
         result: dict[str, Any] = answer["result"]

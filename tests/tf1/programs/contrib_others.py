@@ -34,7 +34,9 @@ def hparams():
 
 def minimised(make, sparse=False):
     weights = tf.get_variable("weights", [3, 2])
-    loss = tf.reduce_sum((tf.gather(weights, [0, 2]) if sparse else weights) ** 2)
+    # A gradient that read the weights would race with their decay, in 1.15 too.
+    slopes = np.float32([0.5, -1.5])
+    loss = tf.reduce_sum((tf.gather(weights, [0, 2]) if sparse else weights) * slopes)
     return after(3, make().minimize(loss, tf.train.get_or_create_global_step()), weights)
 
 
