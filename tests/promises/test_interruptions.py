@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from tests.doctor.conftest import Environment
-from tests.support.files import imports, put, snapshot
+from tests.support.files import imports, pins, put, snapshot
 from tests.support.registry import PYTHON
 
 STOPS = int(os.environ.get("TFENV_TEST_STOPS", 3))
@@ -74,6 +74,29 @@ def test_a_first_create(stops, create, tfenv, place, project, link):
         assert imports(folder, "numpy_stub") and not created["changed_by_hand"], stop
         assert (tfenv("remove", names[-1]).status, folder.exists()) == (0, False), stop
         names.append(f"e{len(names)}")
+
+
+def test_add(stops, create, tfenv, registry, place, link):
+    files = {"extra/__init__.py": "import extra.inner", "extra/inner.py": ""}
+    registry.add_wheel("extra", "1.0", files=files)
+    create("--cpu", *place)
+    for stop in stops(lambda: ["add", "extra"]):
+        assert imports(link, "numpy_stub"), stop
+        added = tfenv("add", "extra", "--json").json
+        assert added["ok"] and not added["changed_by_hand"] and imports(link, "extra"), stop
+        assert tfenv("lock", "--check").status == 0, stop
+        assert not tfenv("drop", "extra", "--json").json["left_behind"], stop
+        assert not imports(link, "extra") and tfenv("cache", "clean").status == 0, stop
+
+
+def test_rollback(stops, create, tfenv, registry, link):
+    registry.add_wheel("extra", "1.0")
+    create("--cpu")
+    create("--with", "extra")
+    for stop in stops(lambda: ["rollback"]):
+        assert imports(link, "numpy_stub"), stop
+        assert tfenv("rollback").status == 0 == tfenv("lock", "--check").status, stop
+        assert imports(link, "extra_stub") == ("extra" in pins(link.parents[1])), stop
 
 
 def test_remove(stops, create, tfenv, place, link, tmp_path):

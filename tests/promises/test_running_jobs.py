@@ -47,6 +47,16 @@ def test_it_outlasts_every_create_and_clean(create, tfenv, registry, link, way):
     assert (first.exists(), (link / "results/model.h5").exists()) == (False, True)
 
 
+def test_it_outlasts_the_daily_commands(create, tfenv, registry, link):
+    create()
+    registry.add_wheel("extra", "1.0")
+    registry.add_wheel("numpy", "2.1.0")
+    with running(link / "bin/python") as job:
+        for command in ("add extra", "upgrade numpy", "drop extra", "rollback"):
+            assert tfenv(*command.split()).status == 0
+        assert job.communicate("\n")[0].split() == ["2.0.0", "2.0.0"]
+
+
 def test_a_prefix_is_not_rebuilt_under_a_job_and_a_killed_job_holds_nothing(create, tmp_path):
     create("--prefix", tmp_path / "env")
     with running(tmp_path / "env/bin/python"):

@@ -26,5 +26,6 @@ def main(name: str | None = NAME, as_json: bool = AS_JSON) -> int:
         shell = subprocess.Popen(launch, env=env, stdout=sys.stderr if as_json else None)
         with leaving_signals_to(shell):
             status = shell.wait()
-    show({"ok": status == 0, "exit_code": status}, (), as_json)
+    if as_json:
+        show({"ok": status == 0, "exit_code": status}, (), as_json)
     return status if status >= 0 else 128 - status

@@ -125,13 +125,13 @@ def _attempt(context: Context, flags: Building, guard: EditGuard) -> Created:
 
 def _save(locked: Locked, store: Store, context: Context, is_restoring: bool) -> None:
     """First keeps the files that it replaces, if a rollback could want them."""
-    current = store.current()
+    current, files = store.current(), committed_files(locked.folder)
     # An earlier release of tfenv kept none.
     is_unknown = (
         store.history.is_empty() and current and not is_behind(context, store.name, current)
     )
-    if is_restoring or is_unknown:
-        store.history.note(committed_files(locked.folder))
+    if (is_restoring or is_unknown) and store.history.lacks(files):
+        store.history.note(files)
     locked.save(context.progress)
 
 

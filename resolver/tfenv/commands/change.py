@@ -6,15 +6,16 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tfenv.base.errors import BadInput, Hint, did_you_mean, quote
+from tfenv.base.errors import BadInput, Hint, TfenvError, did_you_mean, quote
 from tfenv.base.progress import Progress
 from tfenv.base.requirements import CONDA, TENSORFLOW_PACKAGES, package_name
 from tfenv.commands.building import Building, build_environment
 from tfenv.commands.context import Context
 from tfenv.commands.created import Created
+from tfenv.install.history import Files
 from tfenv.install.store import Store
 from tfenv.lock.changes import changes_between
-from tfenv.lock.folder import committed_files
+from tfenv.lock.folder import committed_files, write_files
 from tfenv.lock.lockfile import Lock
 from tfenv.request.options import Options
 from tfenv.request.project import Project
@@ -72,15 +73,24 @@ class Changer:
             message = f"{self._name} has no earlier build on this machine to go back to."
             raise BadInput("no-rollback", message, ["git may have earlier versions of its files."])
         undone = context.read_lock(replacing=True)
-        with TemporaryDirectory(prefix="tfenv-") as scratch:
-            context.folder = Project(Path(scratch)).folder(self._name)
-            context.folder.mkdir(parents=True)
-            for name, content in files.items():
-                (context.folder / name).write_bytes(content)
-            flags = self._flags._replace(is_restoring=True, any_machine=True)
-            created = build_environment(context, flags)
+        try:
+            created = self._build_from(files)
+        except TfenvError as error:
+            if error.code != "lock-outdated":
+                raise
+            # An earlier rollback set these edits aside before they were locked.
+            write_files(context.folder, files, [])
+            created = build_environment(self._context(), self._flags)
         moves = changes_between(undone, created.locked.lock) if undone else []
         return replace(created, locked=replace(created.locked, moves=moves))
+
+    def _build_from(self, files: Files) -> Created:
+        context = self._context()
+        with TemporaryDirectory(prefix="tfenv-") as scratch:
+            context.folder = Project(Path(scratch)).folder(self._name)
+            write_files(context.folder, files, [])
+            flags = self._flags._replace(is_restoring=True, any_machine=True)
+            return build_environment(context, flags)
 
     def _context(self, with_packages: Sequence[str] = (), without: Sequence[str] = ()) -> Context:
         options = Options(name=self._name, with_packages=with_packages, without=without)

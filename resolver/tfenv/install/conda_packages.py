@@ -39,21 +39,25 @@ class CondaInstaller:
 
         self._line.with_second_try(install_from)
         for package in (package for package in packages if package.file in files):
-            self._name_its_channel(package, bare_address(urls[package.file]), prefix)
+            _as_if_downloaded(
+                package, files[package.file], bare_address(urls[package.file]), prefix
+            )
             shutil.rmtree(files[package.file].parent, ignore_errors=True)
 
-    def _name_its_channel(self, package: CondaPackage, url: str, prefix: Path) -> None:
-        """The engine recorded the local file. `conda list` and the cache need the real address."""
-        installed = prefix / "conda-meta" / f"{package.stem}.json"
-        record = json.loads(installed.read_bytes())
-        place = {"url": url, "channel": url.rsplit("/", 2)[0], "subdir": package.subdir}
-        write_atomically(installed, json.dumps(record | place, indent=2).encode())
-        if unpacked := record.get("extracted_package_dir"):
-            with suppress(OSError, ValueError):
-                cached = Path(unpacked, "info", "repodata_record.json")
-                write_atomically(
-                    cached, json.dumps(json.loads(cached.read_bytes()) | place).encode()
-                )
-            # conda and mamba copy the archive into their cache, where it is no longer needed.
-            with suppress(OSError):
-                Path(unpacked).with_name(package.file).unlink()
+
+def _as_if_downloaded(package: CondaPackage, archive: Path, url: str, prefix: Path) -> None:
+    """The engine recorded the local file. `conda list` and the cache need the real address."""
+    installed = prefix / "conda-meta" / f"{package.stem}.json"
+    record = json.loads(installed.read_bytes())
+    place = {"url": url, "channel": url.rsplit("/", 2)[0], "subdir": package.subdir}
+    if unpacked := record.get("extracted_package_dir"):
+        # conda and mamba copy the archive into their cache, where it is no longer needed.
+        with suppress(OSError):
+            Path(unpacked).with_name(package.file).unlink()
+        with suppress(OSError, ValueError):
+            cached = Path(unpacked, "info", "repodata_record.json")
+            write_atomically(cached, json.dumps(json.loads(cached.read_bytes()) | place).encode())
+            # Newer mambas file it under the archive's address, and also look at the cache's top.
+            top = unpacked.replace(f"/file/{archive.parent}/", "/")
+            record["extracted_package_dir"] = str(Path(unpacked).rename(top))
+    write_atomically(installed, json.dumps(record | place, indent=2).encode())

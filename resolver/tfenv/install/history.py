@@ -23,6 +23,11 @@ class History:
                 _write(self._previous, current)
             _write(self._current, files)
 
+    def lacks(self, files: Files) -> bool:
+        """Whether one of them is in neither archive. A kill can leave a mixture of the two."""
+        kept = _read(self._current), _read(self._previous)
+        return any(all(each.get(name) != files[name] for each in kept) for name in files)
+
     def is_empty(self) -> bool:
         return not self._current.exists()
 
