@@ -38,6 +38,15 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--slow", action="store_true", help="also run the tests that are marked slow")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--slow"):
+        items[:] = [item for item in items if not item.get_closest_marker("slow")]
+
+
 class Outcome(NamedTuple):
     status: int
     out: str
@@ -97,7 +106,8 @@ def conda_programs(tmp_path_factory):
 @pytest.fixture(
     params=[
         "rattler",
-        *(pytest.param(name, marks=pytest.mark.real) for name in ("conda", "mamba", "micromamba")),
+        *(pytest.param(name, marks=pytest.mark.real) for name in ("conda", "micromamba")),
+        pytest.param("mamba", marks=[pytest.mark.real, pytest.mark.slow]),
     ]
 )
 def engine(request, registry, tmp_path, monkeypatch):

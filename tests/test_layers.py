@@ -21,7 +21,8 @@ LAYERS = [
     "models",
     "matrix",
     "sources",
-    "base probes tf1",
+    "base",
+    "probes tf1",
 ]
 LEVELS = {part: level for level, row in enumerate(LAYERS) for part in row.split()}
 

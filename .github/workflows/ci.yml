@@ -36,7 +36,7 @@ jobs:
           python-version: ${{ matrix.python }}
       - run: python -m pip install -e ".[test]"
       # The other tests need Linux, for the stand-in driver and the loopback channel.
-      - run: python -m pytest tests/matrix tests/findings tests/test_layers.py
+      - run: python -m pytest tests/matrix tests/faults tests/test_layers.py
       - name: Build, verify and examine a real environment
         shell: bash
         working-directory: ${{ runner.temp }}

@@ -27,7 +27,9 @@ def bundle(lock, tfenv, registry, tmp_path):
     return make
 
 
-@pytest.mark.parametrize("name", ["folder", "b.tar", "b.zip"])
+@pytest.mark.parametrize(
+    "name", ["b.tar", *(pytest.param(n, marks=pytest.mark.slow) for n in ("folder", "b.zip"))]
+)
 def test_it_installs_in_a_network_namespace_with_no_route(
     bundle, project, tmp_path, monkeypatch, name
 ):

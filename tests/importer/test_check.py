@@ -4,13 +4,13 @@ import pytest
 
 from tests.support.files import imports, pins
 from tests.support.registry import PYTHON
-from tfenv.commands import create as creating
+from tfenv.commands import building
 
 
 @pytest.fixture
 def checked(tfenv, write, registry, monkeypatch):
     """Creates with the check, and without the workload, which needs a real TensorFlow."""
-    monkeypatch.setattr(creating, "_verified", lambda *arguments: None)
+    monkeypatch.setattr(building, "_verified", lambda *arguments: None)
 
     def run(files, *flags):
         write(files)

@@ -76,10 +76,10 @@ def test_a_first_create(stops, create, tfenv, place, project, link):
         names.append(f"e{len(names)}")
 
 
-def test_add(stops, create, tfenv, registry, place, link):
+def test_add(stops, create, tfenv, registry, link):
     files = {"extra/__init__.py": "import extra.inner", "extra/inner.py": ""}
     registry.add_wheel("extra", "1.0", files=files)
-    create("--cpu", *place)
+    create("--cpu")
     for stop in stops(lambda: ["add", "extra"]):
         assert imports(link, "numpy_stub"), stop
         added = tfenv("add", "extra", "--json").json

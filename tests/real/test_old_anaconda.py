@@ -10,6 +10,7 @@ from tools.install_engines import install_from_conda_forge
 
 
 @pytest.mark.real
+@pytest.mark.slow
 def test_the_manual_installs_tfenv_with_only_an_old_conda(tmp_path):
     install_from_conda_forge(["python=3.7", "conda=4"], tmp_path / "anaconda")
     (lines,) = re.findall(

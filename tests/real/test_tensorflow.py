@@ -40,6 +40,11 @@ def statuses(report):
     return {check["name"]: check["status"] for check in report["checks"]}
 
 
+def once_in_ci(built, request, release):
+    if built[1]["plan"]["tensorflow"] != release and not request.config.getoption("--slow"):
+        pytest.skip("runs on this release with --slow")
+
+
 # 2.21 sees no GPU after a plain install. 1.15 takes CUDA from conda, and runs graphs.
 @pytest.fixture(scope="module", params=["2.21.0", "1.15.5"])
 def built(request, tmp_path_factory):
@@ -51,6 +56,11 @@ def built(request, tmp_path_factory):
     assert status == 0, created
     yield folder, created
     shutil.rmtree(folder)
+
+
+def test_the_workload_s_optional_imports_are_recorded(built):
+    sought = Prefix(Path(built[1]["prefix"]).resolve()).record.sought_modules
+    assert {"tensorflow", "numpy", "scipy"} <= set(sought) and "easydict" not in sought
 
 
 def test_create_ends_ready(built):
@@ -124,12 +134,14 @@ def test_it_launches_as_the_sweep_recorded(built, capability):
     assert launch(prefix, on_stand_in(prefix, capability)) == recorded
 
 
-def test_every_gpu_check_reaches_its_numbers_and_finds_them_wrong(built):
+def test_every_gpu_check_reaches_its_numbers_and_finds_them_wrong(built, request):
+    once_in_ci(built, request, "2.21.0")
     require(os.path.isdir(SYSTEM_COPIES[0]), "the system package dataset-fashion-mnist")
     assert rehearse_checks(Path(built[1]["prefix"])) is None
 
 
-def test_full(built):
+def test_full(built, request):
+    once_in_ci(built, request, "1.15.5")
     require(os.path.isdir(SYSTEM_COPIES[0]), "the system package dataset-fashion-mnist")
     status, report = tfenv(built[0], "verify", "--full")
     fashion, benchmark = report["checks"][-2:]

@@ -31,6 +31,7 @@ class Script:
         (folder / "nvvm/libdevice").mkdir(parents=True, exist_ok=True)
         (folder / "nvvm/libdevice/libdevice.10.bc").touch()
         self.log, self.calls, self.env = [], [], os.environ
+        self.sought_modules = set()
         imported = {
             "version": "2.2.3",
             "python": "3.8.0",
