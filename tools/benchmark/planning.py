@@ -1,10 +1,12 @@
 """The speed of `plan`: against its own libraries, against its nearest peer, and as inputs grow."""
 
 import json
+import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from tfenv.importer.tree import TOO_LARGE
 from tfenv.matrix.load import shipped_matrix
 from tools.benchmark.repository import write_repository
 from tools.benchmark.timing import TFENV, Command, Figure, medians
@@ -44,7 +46,10 @@ def planning_figures(work: Path, peer: Path | None) -> Iterator[Figure]:
 
 def _large_repository(folder: Path) -> Figure:
     write_repository(folder, _FILES)
-    times = medians({"plan": [TFENV, "plan", "--from", ".", *_PLANS["a new card"]]}, 5, folder)
+    plan: Command = [TFENV, "plan", "--from", ".", *_PLANS["a new card"]]
+    if TOO_LARGE in subprocess.check_output([*plan, "--json"], cwd=folder, text=True):
+        raise SystemExit("The plan read only part of the repository.")
+    times = medians({"plan": plan}, 15, folder)
     return Figure(f"`plan --from`, {_FILES:,} source files", times["plan"], "the limit", 2, 1)
 
 

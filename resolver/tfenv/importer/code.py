@@ -25,7 +25,7 @@ from tfenv.importer.uses import (
 from tfenv.matrix.code_knowledge import CodeKnowledge, Sign
 from tfenv.matrix.names import CALLED, covered_modules, name_table
 
-MOST_CODE_BYTES = 16 * MEBIBYTE
+MOST_CODE_BYTES = 32 * MEBIBYTE
 _MOST_MENTIONS = 5000
 # Modules of Python 2 that Python 3 has under other names.
 _OF_PYTHON_2 = re.compile(

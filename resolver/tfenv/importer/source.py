@@ -17,14 +17,18 @@ from tfenv.base.textfiles import MEBIBYTE
 _LARGEST = {".py": MEBIBYTE, ".ipynb": 32 * MEBIBYTE}
 _LONGEST_LINE = 200
 _TEXT_OR_COMMENT = re.compile(
-    r'(#.*|"""[^"\\]*(?:(?:\\(?s:.)|"(?!""))[^"\\]*)*(?:"""|\\?\Z)'
-    r"|'''[^'\\]*(?:(?:\\(?s:.)|'(?!''))[^'\\]*)*(?:'''|\\?\Z)"
-    r"""|"[^"\\\n]*(?:\\(?s:.)[^"\\\n]*)*"?|'[^'\\\n]*(?:\\(?s:.)[^'\\\n]*)*'?)"""
+    r'(#.*|"""[^"]*(?:"(?!"")[^"]*)*(?:"""|\Z)'
+    r"|'''[^']*(?:'(?!'')[^']*)*(?:'''|\Z)"
+    r"""|"[^"\n]*(?:(?<=\\)\n[^"\n]*)*"?|'[^'\n]*(?:(?<=\\)\n[^'\n]*)*'?"""
+    r"|\0)"  # With one more first character, `re` searches by a table, which is faster.
 )
+_ESCAPE = re.compile(r"""\\[\\"']""")
 _MAGIC = re.compile(r"(?m)^[ \t]*[!%](?:.*\\\n)*.*")
 # The start of code that is written to cope with what is or is not installed.
-_GUARD = re.compile(
-    r"try *:|if [^\n]{0,200}?(?:[vV]ersion|VERSION|hasattr|in dir\(|TYPE_CHECKING|PY[23]|platform"
+# Each pattern begins with plain text, which is searched much faster than a choice.
+_TRY = re.compile(r"try *:")
+_VERSION_TEST = re.compile(
+    r"if [^\n]{0,200}?(?:[vV]ersion|VERSION|hasattr|in dir\(|TYPE_CHECKING|PY[23]|platform"
     r"|(?:IS|is|HAS|has|USE|use)_(?:tf|TF|keras|KERAS)|(?:tf|TF)_?[vV]?[12]|_available|_major"
     r"|[bB]ackend|BACKEND)"
 )
@@ -89,7 +93,10 @@ class Source:
     def guards(self) -> list[int]:
         """The start and the end of each statement that tests a version, or catches its errors."""
         text, edges, position = self.text, [], 0
-        while found := _GUARD.search(text, position):
+        starts = (*_TRY.finditer(text), *_VERSION_TEST.finditer(text))
+        for found in sorted(starts, key=re.Match.start):
+            if found.start() < position:
+                continue
             before = self.line_before(found.start())
             start = found.start() - len(before)
             following = _end_of_block(len(before) - len(before.lstrip())).search(text, found.end())
@@ -143,7 +150,8 @@ def _code_cells(text: str) -> dict[int, str]:
 
 def _bare(source: str) -> str:
     """Each string becomes an empty one. Every line keeps its number."""
-    parts = _TEXT_OR_COMMENT.split(source)
+    # With the escapes gone, a string ends at its next quote, which is quick to find.
+    parts = _TEXT_OR_COMMENT.split(_ESCAPE.sub(" ", source))
     parts[1::2] = ["" if text[0] == "#" else '""' + "\n" * text.count("\n") for text in parts[1::2]]
     return "".join(parts)
 
