@@ -3,6 +3,7 @@
 import os
 import re
 from collections import deque
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -72,10 +73,15 @@ def find_files(reading: Reading, place: Path) -> Tree:
 
 def lies_aside(file: str, imported: set[str]) -> bool:
     """Whether it is an example, a test or the like. ``imported`` names what the main code uses."""
-    *folders, name = file.split("/")
+    folder, _, name = file.rpartition("/")
     if _ASIDE_FILE.fullmatch(name) and name.removesuffix(".py") not in imported:
         return True
-    return any(_ASIDE_FOLDER.fullmatch(folder) and folder not in imported for folder in folders)
+    return not imported.issuperset(_aside_parts(folder))
+
+
+@cache
+def _aside_parts(folder: str) -> list[str]:
+    return list(filter(_ASIDE_FOLDER.fullmatch, folder.split("/")))
 
 
 def _entries(folder: Path) -> list[os.DirEntry[str]]:

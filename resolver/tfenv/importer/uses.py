@@ -11,7 +11,8 @@ from tfenv.importer.source import Source
 _IMPORT = re.compile(r"import[ \t]*(\([^()]*\)|\*|(?<=[ \t])(?:[^\n;\\]|\\\n)+)")
 _BEFORE_IMPORT = re.compile(r"(?:.*[;:])?[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?")
 _IMPORTED = re.compile(r"([\w.*]{1,200})(?:\s+as\s+(\w+))?")
-_IN_CALL = re.compile(r"[(\[{]|[)\]}]|(\w+)\s*=(?!=)")
+_IN_CALL = re.compile(r"[(\[{,](?:[\s\\]*(\w+)\s*=(?!=))?|[)\]}]")
+_DEPTH_CHANGE = {"(": 1, "[": 1, "{": 1, ",": 0, ")": -1, "]": -1, "}": -1}
 _LONGEST_CALL = 1000
 _LONGEST_LINE = 200
 
@@ -110,13 +111,12 @@ def bare_calls(source: Source) -> dict[str, Mention]:
 def keywords_at(text: str, start: int) -> Iterator[str]:
     """Of the call whose arguments begin there."""
     depth = 0
-    for token in _IN_CALL.finditer(text, start, start + _LONGEST_CALL):
-        if token[1] and not depth:
-            yield token[1]
-        elif not token[1]:
-            depth += 1 if token[0] in "([{" else -1
-        if depth < 0:
+    for token in _IN_CALL.finditer(text, start - 1, start + _LONGEST_CALL):
+        depth += _DEPTH_CHANGE[token[0][0]]
+        if not depth:
             return
+        if depth == 1 and token[1]:
+            yield token[1]
 
 
 def _is_rebound(source: Source, found: re.Match[str], imported: Import) -> bool:
