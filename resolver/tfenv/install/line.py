@@ -5,6 +5,7 @@ the line drops. So tfenv fetches the large files itself, until the line has show
 """
 
 import time
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -37,11 +38,12 @@ class Line:
     def __init__(self, cache: Path) -> None:
         self._folder = cache / "downloads" / "partial"
         self._turn, self.is_stopped = Lock(), False
-        self._bytes, self._seconds, self._has_dropped = 0, 0.0, False
+        self._bytes, self._best_speed, self._has_dropped = 0, 0.0, False
 
     @property
     def is_good(self) -> bool:
-        is_fast = self._bytes >= max(_SAMPLE_BYTES, self._seconds * _GOOD_BYTES_A_SECOND)
+        """By its fastest file, since other steps of the build slow some downloads."""
+        is_fast = self._bytes >= _SAMPLE_BYTES and self._best_speed >= _GOOD_BYTES_A_SECOND
         return is_fast and not self._has_dropped
 
     def with_second_try(self, install: Callable[[int], None]) -> None:
@@ -65,23 +67,29 @@ class Line:
         """
         if files:
             require_room_for([each.size for each in files.values()], self._folder)
-        for name in sorted(files, key=lambda name: files[name].size):
-            remote = files[name]
-            path = self._folder / remote.sha256[:16] / name
-            with self._turn, _alone_with(path):
-                if self.is_good and not any(path.parent.glob(f"{name}*")):
-                    continue
-                self._fetch(remote, path, web, _Watched(progress, self, files, name))
-            yield name, path
+        waiting = deque(sorted(files, key=lambda name: files[name].size))
+        while waiting:
+            arrived: dict[str, Path] = {}
+            # One turn lasts until the line can be judged. Otherwise another thread would
+            # start on a far larger file, which a good line leaves to the engine.
+            with self._turn:
+                while waiting and (not arrived or self._bytes < _SAMPLE_BYTES):
+                    name = waiting.popleft()
+                    path = self._folder / files[name].sha256[:16] / name
+                    if not self.is_good or any(path.parent.glob(f"{name}*")):
+                        self._fetch(files[name], path, web, _Watched(progress, self, files, name))
+                        arrived[name] = path
+            yield from arrived.items()
 
     def _fetch(self, remote: Remote, path: Path, web: Web, progress: Progress) -> None:
-        started = time.monotonic()
         try:
-            web.download(remote.url, path, remote.sha256, progress, remote.size)
+            with _alone_with(path):
+                started = time.monotonic()
+                web.download(remote.url, path, remote.sha256, progress, remote.size)
         except OperationFailed as error:
             raise _Unfetched(error.code, error.message, error.hints) from None
         self._bytes += remote.size
-        self._seconds += time.monotonic() - started
+        self._best_speed = max(self._best_speed, remote.size / (time.monotonic() - started))
         self._has_dropped |= web.was_dropped
 
 
