@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from tests.support.files import imports, pins, put, snapshot
-from tests.support.registry import make_wheel
+from tests.support.registry import Registry, make_wheel
 from tfenv.prefix.prefix import Prefix
 
 
@@ -51,6 +51,22 @@ def test_each_change_moves_only_what_it_must(link, moves, registry):
     assert moves("upgrade") == {"numpy": "2.1.0"}
     assert imports(link, "numpy_stub; assert numpy_stub.VERSION == '2.1.0'")
     assert moves("upgrade") == {}
+
+
+def test_an_extra_index_without_dates_moves_nothing(create, moves, registry, tmp_path, monkeypatch):
+    for name, version in ("dates", "1.0"), ("dates", "2.0"), ("bars", "1.0"):
+        registry.add_wheel(name, version)
+    registry.date({"dates-2.0": "2026-12-10"})
+    with Registry(tmp_path / "extra") as extra:
+        extra.add_wheel("dates", "2.0")
+        monkeypatch.delenv("UV_DEFAULT_INDEX")
+        monkeypatch.setenv("PIP_INDEX_URL", registry.index_url)
+        monkeypatch.setenv("PIP_EXTRA_INDEX_URL", extra.index_url)
+        built = create("--cpu", "--as-of", "2026-12-15", "--with", "dates")
+        assert imports(built["prefix"], "dates_stub; assert dates_stub.VERSION == '2.0'")
+        assert moves("add", "bars") == {"bars": "1.0"}
+        built = create("--as-of", "2026-12-01")
+        assert imports(built["prefix"], "dates_stub; assert dates_stub.VERSION == '1.0'")
 
 
 def test_a_wheel_that_changes_nothing_else_goes_into_the_build_in_use(link, tfenv, create):

@@ -61,7 +61,8 @@ def building_figures(line: str, work: Path, engines: Path, official: bool) -> It
     if official:
         env, route = _isolated(work / "official-cache"), _official_route(line, engines)
         slow = seconds(route, work / "official", env)
-        yield Figure(f"{line}: cold `create --no-verify`", cold, "the official route", slow, 0.45)
+        most = 0.45 if line == "2.10" else 0.33
+        yield Figure(f"{line}: cold `create --no-verify`", cold, "the official route", slow, most)
         _empty(work, "official")
         again = seconds(route, work / "official", env)
         yield Figure(f"{line}: rebuild from the lock", warm, "the official route, warm", again, 0.1)

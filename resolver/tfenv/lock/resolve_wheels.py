@@ -21,6 +21,7 @@ from tfenv.lock.lockfile import Section
 from tfenv.lock.moves import Mover, Trial
 from tfenv.lock.newer_versions import Solve, archives_for_newer
 from tfenv.lock.preferences import kept_versions, preferred_versions
+from tfenv.lock.staying import without_needless_moves
 from tfenv.matrix.model import Clash
 from tfenv.solve.plan import Plan
 from tfenv.solve.ranking import USUAL_GLIBC
@@ -83,12 +84,14 @@ class WheelResolver:
                 overrides=[*plan.limits("override"), *self._layer_overrides()],
                 preferred={**preferred_versions(plan, self._previous, self._uv), **owned},
             )
+            kept = kept_versions(plan, self._previous)
             if plan.age and not self._aged:
-                kept = kept_versions(plan, self._previous)
                 fixed = {*query.timeless, *TENSORFLOW_NAMES, *kept, *owned, *plan.request.upgrading}
                 about = self._uv, query.target, fixed, self._matrix.folder
                 self._aged = AgedResolver(plan.age, *about)
             packages = self._solve(query)
+            if not self._is_trial:
+                packages = without_needless_moves(packages, kept, self._with_needs(query), self._uv)
             if plan.target.tf1 and self._needs and not self._is_trial:
                 self.needs_overrides = self._conflicts_without_overrides(query, packages)
         places = [build.location, *(need.text for need in self._needs if need.text[0] == ".")]
