@@ -44,7 +44,14 @@ def pytest_addoption(parser):
 
 def pytest_collection_modifyitems(config, items):
     if not config.getoption("--slow"):
-        items[:] = [item for item in items if not item.get_closest_marker("slow")]
+        items[:] = [item for item in items if not is_slow(item)]
+
+
+def is_slow(item):
+    """conda takes seconds to start, so of the tests for each engine it gets only the contract."""
+    engine = item.callspec.params.get("engine") if hasattr(item, "callspec") else None
+    is_further = engine == "conda" and item.path.parent.name != "engines"
+    return is_further or item.get_closest_marker("slow") is not None
 
 
 class Outcome(NamedTuple):

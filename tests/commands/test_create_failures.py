@@ -76,11 +76,11 @@ def serve_badly(registry, victim, how):
     ("how", "code"),
     [
         (404, "not-found"),
-        (429, "server-busy"),
-        (503, "server-busy"),
+        pytest.param(429, "server-busy", marks=pytest.mark.slow),
+        pytest.param(503, "server-busy", marks=pytest.mark.slow),
         ("dropped", "network"),
-        ("stalled", "network"),
-        ("truncated", "network"),
+        pytest.param("stalled", "network", marks=pytest.mark.slow),
+        pytest.param("truncated", "network", marks=pytest.mark.slow),
         ("wrong-hash", "hash-mismatch"),
     ],
 )
@@ -97,6 +97,7 @@ def test_a_server_that_misbehaves(
 
 @pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGKILL])
 @pytest.mark.parametrize("step", ["repodata.json", "/extra/", *VICTIMS.values(), "/verifying"])
+@pytest.mark.slow
 def test_a_signal_at_any_step(before, project, registry, monkeypatch, step, sent):
     monkeypatch.setenv("TFENV_NETWORK_TIMEOUT", "600")
     reached, hung_up = threading.Event(), threading.Event()

@@ -68,6 +68,7 @@ def test_it_holds_a_tfenv_that_runs(bundle, tmp_path):
     assert list(wheel.parent.glob("typer-*.whl"))
 
 
+@pytest.mark.slow
 def test_a_second_run_fetches_only_what_is_missing(bundle, registry):
     folder = bundle("folder")
     (wheel,) = folder.glob("wheels/numpy*")

@@ -260,6 +260,7 @@ def test_any_bytes_give_findings_that_can_be_printed(matrix, parts):
 
 
 @pytest.mark.parametrize("filler", [b"Epoch 3/9 - loss: 0.31\n", b"tensorflow.python."])
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_log(matrix, tmp_path, filler):
     path, count = tmp_path / "big.log", (24 << 20) // len(filler)
     path.write_bytes(filler * count + b"\nlibdevice not found at ./libdevice.10.bc")

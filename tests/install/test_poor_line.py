@@ -44,6 +44,7 @@ def test_a_wheel_that_uv_has_lost_is_fetched_again(create, registry, tmp_path, s
     assert imports(prefix, "large_stub")
 
 
+@pytest.mark.slow
 def test_a_smaller_wheel_is_taken_over_when_uv_loses_the_line(create, registry):
     registry.misbehave = PoorLine(large_wheel(registry, SIZE), drops_after=SIZE // 4)
     assert imports(create("--with", "large")["prefix"], "large_stub")

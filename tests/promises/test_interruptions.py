@@ -64,6 +64,7 @@ def test_create_of_a_changed_request(stops, create, tfenv, registry, place, link
         versions.reverse()
 
 
+@pytest.mark.slow
 def test_a_first_create(stops, create, tfenv, place, project, link):
     names = ["e0"]
     for stop in stops(
@@ -99,6 +100,7 @@ def test_rollback(stops, create, tfenv, registry, link):
         assert imports(link, "extra_stub") == ("extra" in pins(link.parents[1])), stop
 
 
+@pytest.mark.slow
 def test_remove(stops, create, tfenv, place, link, tmp_path):
     create(*place)
     for stop in stops(lambda: ["remove", "default", "--json"]):

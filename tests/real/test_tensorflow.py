@@ -40,13 +40,8 @@ def statuses(report):
     return {check["name"]: check["status"] for check in report["checks"]}
 
 
-def once_in_ci(built, request, release):
-    if built[1]["plan"]["tensorflow"] != release and not request.config.getoption("--slow"):
-        pytest.skip("runs on this release with --slow")
-
-
 # 2.21 sees no GPU after a plain install. 1.15 takes CUDA from conda, and runs graphs.
-@pytest.fixture(scope="module", params=["2.21.0", "1.15.5"])
+@pytest.fixture(scope="module", params=["2.21.0", pytest.param("1.15.5", marks=pytest.mark.slow)])
 def built(request, tmp_path_factory):
     require(not shutil.which("nvidia-smi"), "a machine without a real NVIDIA driver")
     folder = tmp_path_factory.mktemp("real")
@@ -134,14 +129,14 @@ def test_it_launches_as_the_sweep_recorded(built, capability):
     assert launch(prefix, on_stand_in(prefix, capability)) == recorded
 
 
-def test_every_gpu_check_reaches_its_numbers_and_finds_them_wrong(built, request):
-    once_in_ci(built, request, "2.21.0")
+@pytest.mark.slow
+def test_every_gpu_check_reaches_its_numbers_and_finds_them_wrong(built):
     require(os.path.isdir(SYSTEM_COPIES[0]), "the system package dataset-fashion-mnist")
     assert rehearse_checks(Path(built[1]["prefix"])) is None
 
 
-def test_full(built, request):
-    once_in_ci(built, request, "1.15.5")
+@pytest.mark.slow
+def test_full(built):
     require(os.path.isdir(SYSTEM_COPIES[0]), "the system package dataset-fashion-mnist")
     status, report = tfenv(built[0], "verify", "--full")
     fashion, benchmark = report["checks"][-2:]

@@ -48,6 +48,7 @@ def test_tfenv_reports_the_real_build_and_verifies_the_layer(built):
     assert "TensorFlow 2.10.1" in checks["import"]["detail"]
 
 
+@pytest.mark.slow
 def test_results_and_names_of_variables_are_those_of_1_15(python):
     recorded = json.loads(RECORDED.read_text())
     assert list(differences(recorded, results_of(python, RECORDED_PROGRAMS))) == []
@@ -82,6 +83,7 @@ def test_the_lock_is_kept_with_no_download_of_the_sources(built, tmp_path):
     assert not list(tmp_path.rglob(source.file))
 
 
+@pytest.mark.slow
 def test_doctor_names_it_and_mends_a_keras_that_pip_replaced(built, python):
     def codes():
         return [each["code"] for each in tfenv(built[0], "doctor", "--no-import")[1]["findings"]]
