@@ -48,3 +48,9 @@ def test_after_a_drop_no_file_is_left_to_the_engine(files, web, registry, tmp_pa
 def test_a_slow_line_leaves_no_file_to_the_engine(files, web, tmp_path, monkeypatch):
     monkeypatch.setattr(lines, "_GOOD_BYTES_A_SECOND", float("inf"))
     assert len(list(lines.Line(tmp_path).fetched(files, web, SILENT))) == 3
+
+
+def test_files_from_an_earlier_run_do_not_make_the_line_good(files, web, tmp_path):
+    earlier = {name: files[name] for name in ("small", "middle")}
+    list(lines.Line(tmp_path).fetched(earlier, web, SILENT))
+    assert "largest" in dict(lines.Line(tmp_path).fetched(files, web, SILENT))

@@ -76,7 +76,7 @@ class Line:
                 while waiting and (not arrived or self._bytes < _SAMPLE_BYTES):
                     name = waiting.popleft()
                     path = self._folder / files[name].sha256[:16] / name
-                    if not self.is_good or any(path.parent.glob(f"{name}*")):
+                    if not self.is_good or _is_begun(path):
                         self._fetch(files[name], path, web, _Watched(progress, self, files, name))
                         arrived[name] = path
             yield from arrived.items()
@@ -84,12 +84,13 @@ class Line:
     def _fetch(self, remote: Remote, path: Path, web: Web, progress: Progress) -> None:
         try:
             with _alone_with(path):
-                started = time.monotonic()
+                was_begun, started = _is_begun(path), time.perf_counter()
                 web.download(remote.url, path, remote.sha256, progress, remote.size)
         except OperationFailed as error:
             raise _Unfetched(error.code, error.message, error.hints) from None
         self._bytes += remote.size
-        self._best_speed = max(self._best_speed, remote.size / (time.monotonic() - started))
+        if not was_begun:  # The rest of a file comes quickly on any line.
+            self._best_speed = max(self._best_speed, remote.size / (time.perf_counter() - started))
         self._has_dropped |= web.was_dropped
 
 
@@ -109,6 +110,10 @@ class _Watched(Progress):
             raise OperationFailed("interrupted", "Another step of the build has failed.")
         self._shown.to_come(self._to_come if done < total else 0)
         self._shown.transfer(label, done, total)
+
+
+def _is_begun(path: Path) -> bool:
+    return any(path.parent.glob(f"{path.name}*"))
 
 
 @contextmanager

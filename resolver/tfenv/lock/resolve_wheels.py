@@ -90,7 +90,7 @@ class WheelResolver:
                 about = self._uv, query.target, fixed, self._matrix.folder
                 self._aged = AgedResolver(plan.age, *about)
             packages = self._solve(query)
-            if not self._is_trial:
+            if query.as_of and not self._is_trial:
                 packages = without_needless_moves(packages, kept, self._with_needs(query), self._uv)
             if plan.target.tf1 and self._needs and not self._is_trial:
                 self.needs_overrides = self._conflicts_without_overrides(query, packages)
