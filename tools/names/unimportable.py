@@ -1,17 +1,15 @@
 """python -m tools.names.unimportable: writes compat_matrix/unimportable.toml."""
 
-import textwrap
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from packaging.version import Version
 
 from tfenv.base.values import line_of
 from tfenv.commands.context import Context
-from tfenv.matrix.spans import span_text
 from tools.names.__main__ import tensorflow_lines, tensorflow_needs
 from tools.names.samples import Sampler
+from tools.names.span_rows import span_rows
 from tools.sweep.trial import ROOT
 
 _SCRIPT = Path(__file__).with_name("try_imports.py")
@@ -36,16 +34,8 @@ def main() -> None:
                 tables[kind][module].append(line)
     text = [_HEADER]
     for kind, failing in tables.items():
-        text += [f"\n[{kind}]", *_rows(failing, lines)]
+        text += [f"\n[{kind}]", *span_rows(failing, lines)]
     (ROOT / "compat_matrix/unimportable.toml").write_text("\n".join([*text, ""]))
-
-
-def _rows(failing: Mapping[str, list[Version]], lines: Sequence[Version]) -> Iterator[str]:
-    by_span = defaultdict(list)
-    for module in sorted(failing):
-        by_span[span_text(failing[module], lines, "..")].append(module)
-    for span, modules in by_span.items():
-        yield f'"{span}" = """\n{textwrap.fill(" ".join(modules), 96)}"""'
 
 
 if __name__ == "__main__":

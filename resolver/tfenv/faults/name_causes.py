@@ -18,6 +18,7 @@ from tfenv.faults.failure import Raised
 from tfenv.faults.frames import PROJECT
 from tfenv.faults.lacking_name import LackingName, lacking_name
 from tfenv.faults.log_knowledge import load_log_knowledge
+from tfenv.faults.python_names import python_name_cause
 from tfenv.faults.running import running_versions
 from tfenv.faults.unimportable import unimportable_cause
 from tfenv.matrix.code_knowledge import load_code_knowledge
@@ -33,6 +34,8 @@ _INNER_NAME = re.compile(r"\.(_|(python|src|core|compiler|tools|engine|legacy|\w
 
 def name_cause(raised: Raised, facts: Facts, matrix: Matrix) -> Finding | None:
     lacking = lacking_name(raised, matrix)
+    if finding := python_name_cause(lacking, raised, facts, matrix):
+        return finding
     if not lacking or lacking.name in load_log_knowledge(matrix).expected_to_fail:
         return None
     finding = unimportable_cause(lacking, raised, facts, matrix)

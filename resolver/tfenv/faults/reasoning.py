@@ -111,7 +111,9 @@ class Reasoning:
         own = next((each for each in direct if each.code == PROGRAM), None)
         sure = [each for each in direct if each.is_certain and each.code != PROGRAM]
         if not (sure or own) or (is_whole and all(each.severity != "fatal" for each in sure)):
-            own = self._signs.program_error(part) or self._own_line(failure, part)
+            own = self._signs.program_error(part)
+            # A name that another version has is no bug of the line that uses it.
+            own = own if own or direct else self._own_line(failure, part)
         if own and failure.is_cut and not sure:
             # The program has handled this error, and the log lacks the one that ended the run.
             return [*map(self._not_the_cause, others)]
