@@ -29,6 +29,11 @@ _PREFIXES = re.compile(
 _QUOTED_SOURCE = re.compile(r"(\n {1,6}[0-9]{1,5})[ \u2502]+(?:raise |f?[\"'])[^\n]*")
 # Rich and Typer draw a box around a traceback, and break a long path at its edge.
 _BROKEN_PATH = re.compile(r"((?:\n \S{40,200} \u2502){1,4})\n ([^\n]*)")
+# pytest marks a frame's line in the source of its function, and gives its place only after that.
+_MARKED_BY_PYTEST = re.compile(
+    r"\n[^\n]*\n>(?P<source> {3}[^\n]*)"
+    r"(?=(?:\n(?:[ E][^\n]*)?){1,80}\n(?P<path>[^ \n][^\n]{0,500}\.py):(?P<line>[0-9]{1,9}): \w*\n)"
+)
 # As Python 2 writes it.
 _UNQUOTED_MODULE = re.compile(r"(?m)No module named ([\w.]{1,200}\w) *$")
 # As a person types it.
@@ -57,6 +62,8 @@ def cleaned(text: str) -> str:
     text = _BARE_COLOURS.sub("", _COLOURS.sub("", text))
     text = _UNQUOTED_MODULE.sub(r"No module named '\1'", text)
     text = _UNQUOTED_ATTRIBUTE.sub(r"module '\1' has no attribute '\2'", text)
+    if "\n>   " in text:
+        text = _MARKED_BY_PYTEST.sub(r'\nFile "\g<path>", line \g<line>\n\g<source>', text)
     text = _BROKEN_PATH.sub(_whole_path, _PREFIXES.sub("\n", f"\n{text}"))
     return _QUOTED_SOURCE.sub(r"\1", text)[1:]
 

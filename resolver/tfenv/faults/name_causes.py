@@ -116,7 +116,9 @@ class _NameQuestion:
             if change := self._known_cure():
                 return self._found(code, message, f"Install {change.packages[0]}.", change)
             advice = f"Take the {module} of the code's day. tfenv has no table of its names."
-            return self._found(code, message, advice)._replace(command=Change().command())
+            finding = self._found(code, message, advice)._replace(command=Change().command())
+            # Without a table, a name that the project wrote may be a typing mistake.
+            return finding._replace(is_certain=self._asker != PROJECT)
         if module in ("tensorflow", "tf_keras") or module.startswith("_"):
             return None
         message = f"{self._who} imports {module}, which is not installed."
