@@ -55,7 +55,8 @@ def frame_at(lines: Sequence[str], index: int) -> Frame | None:
     # A pasted log may have lost its indentation, or have gained empty lines.
     source = "" if found["cell"] else next(filter(None, after[:2]), "")
     source = "" if EXCEPTION_LINE.match(source) else source
-    if not found["quoted"]:
+    is_of_pytest = found[0].endswith(": in ")
+    if not (found["quoted"] or is_of_pytest):
         source = next((POINTED_AT.sub("", each) for each in after if POINTED_AT.match(each)), "")
     source = "" if FRAME_LINE.match(source) else source.strip().strip(" \u2502")
     path = found["quoted"] or found["bare"] or "a cell"

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from functools import reduce
 from itertools import islice
+from operator import or_
 from typing import NamedTuple
 
 from tfenv.faults.failure import Raised
@@ -63,7 +65,7 @@ def lacking_name(raised: Raised, matrix: Matrix) -> LackingName | None:
         holder = found[2] or next(iter(_FROM.findall(source)), None)
         return _in_module(f"{holder}.{found[1]}", matrix) if holder else _anywhere(found[1], matrix)
     if found := _ATTRIBUTE.search(text):
-        return _in_module(f"{found[1]}.{found[2]}", matrix)
+        return _attribute_of_module(found[1], found[2], source, matrix)
     if found := _METHOD.search(text):
         if found[1] == "module":
             written = re.search(rf"\btf((?:\.\w+)*\.{re.escape(found[2])})\b", source)
@@ -77,8 +79,24 @@ def lacking_name(raised: Raised, matrix: Matrix) -> LackingName | None:
     return None
 
 
+def _attribute_of_module(module: str, name: str, source: str, matrix: Matrix) -> LackingName:
+    lacking = _in_module(f"{module}.{name}", matrix)
+    if not lacking.having and ("._v1.keras" in module or "v1.keras" in source):
+        # In TensorFlow 2, the error's path does not show that the code wrote compat.v1.
+        inside = lacking.name.partition("keras.")[2]
+        of_1 = _in_module(f"tensorflow.compat.v1.keras.{inside}", matrix)
+        lacking = of_1 if of_1.having else lacking
+    if not lacking.table:
+        return lacking
+    # A release may keep the empty folder of a module that it has removed.
+    inner = lacking.table.namespace(lacking.name)
+    filled = reduce(or_, inner.names.values(), 0)
+    emptied = inner.listed & ~filled if filled else 0
+    return lacking._replace(having=lacking.having & ~emptied)
+
+
 def _of_object(kind: str, name: str, raised: Raised, matrix: Matrix) -> LackingName | None:
-    may_inherit = kind[:1].isupper() and _has_keras_frame(raised)
+    may_inherit = kind[:1].isupper() and (name.startswith("_") or _has_keras_frame(raised))
     member = _guessed(changing_attribute(kind, name, may_inherit, matrix), None, matrix)
     # Reading the other packages' tables takes a tenth of a second.
     tables = islice(_tables(matrix), len(_FIRST) if member else None)

@@ -37,11 +37,6 @@ _NATIVE = re.compile(
 _ABSENT_LIBRARY = re.compile(r"\b(lib[\w+.-]{1,60}\.so\.[\d.]{1,12}): cannot open shared object")
 _REMOVED = re.compile(r"(has|have) been removed|(was|were) removed|no longer (supp|avail|acc)")
 _FOREIGN_TENSOR = re.compile(r"Tensor' object has no attribute '(node|_keras_\w+)'")
-_SYMBOLIC = re.compile(
-    r"'Tensor' object has no attribute 'numpy'|passed to Tensor\.__format__|number, not '?Tensor"
-    r"|Cannot convert a symbolic Tensor"
-    r"|Using a `tf\.Tensor` as a Python `bool` is not allowed\. Use `if t is not None"
-)
 # These are what a program passes by mistake.
 _VALUES = re.compile(r"[a-z_\d]+|NoneType|DataFrame|Series|\w*Tensor(Shape)?")
 
@@ -75,7 +70,7 @@ def _misfit(raised: Raised, facts: Facts, matrix: Matrix) -> _Guess | None:
     owner = frame.owner if frame else PROJECT
     if guess := _of_attribute(text, owner, matrix) or _of_call(text, raised, facts, matrix):
         return guess
-    if guess := _of_framework(text, owner, raised, facts):
+    if guess := _of_framework(text, owner, raised):
         return guess
     if raised.kind == "SyntaxError" and owner != PROJECT:
         return "python-unsuitable", f"This Python cannot read the code of the package {owner}."
@@ -98,7 +93,7 @@ def _misfit(raised: Raised, facts: Facts, matrix: Matrix) -> _Guess | None:
     return _of_other_import(text, raised, matrix)
 
 
-def _of_framework(text: str, owner: str, raised: Raised, facts: Facts) -> _Guess | None:
+def _of_framework(text: str, owner: str, raised: Raised) -> _Guess | None:
     """What TensorFlow's own objects and words say about its age."""
     owners = {frame.owner for frame in raised.frames} - {PYTHON}
     is_inside = owner in _FRAMEWORK
@@ -107,9 +102,6 @@ def _of_framework(text: str, owner: str, raised: Raised, facts: Facts) -> _Guess
         return code, "The error says that this release no longer has what the code uses."
     if _FOREIGN_TENSOR.search(text) and (is_inside or not owners):
         return "keras-tf-version-skew", "Keras meets a tensor of another Keras, or of none."
-    is_outside_graphs = owners == {PROJECT} and raised.frames[-1].is_module_level
-    if _SYMBOLIC.search(text) and (is_outside_graphs or facts.releases[-1].major == 1):
-        return "tensorflow-too-old", "The code expects eager execution, which TensorFlow 1 has off."
     return None
 
 

@@ -9,12 +9,14 @@ from tfenv.faults.crash_causes import crash_causes
 from tfenv.faults.crash_stack import crash_stack
 from tfenv.faults.facts import Facts
 from tfenv.faults.failure import Failure, Raised, alarming_lines
-from tfenv.faults.frames import PROJECT, UNKNOWN_FILE, Frame
+from tfenv.faults.frames import Frame
+from tfenv.faults.graph_mode import graph_mode_cause
 from tfenv.faults.install_causes import install_cause
 from tfenv.faults.log_knowledge import load_log_knowledge
 from tfenv.faults.misfits import misfit
 from tfenv.faults.mistyped_keywords import mistyped_keyword
 from tfenv.faults.name_causes import name_cause
+from tfenv.faults.own_errors import own_error, with_doubt_of_keras_3
 from tfenv.faults.scan import Hit, Scan
 from tfenv.faults.signs import SignReader
 from tfenv.faults.stated_needs import stated_need
@@ -27,15 +29,8 @@ _SAW_GPU = "This reads like a fault, but TensorFlow went on to find the GPU."
 # The table of names knows more about these than a sign does.
 _ABOUT_NAMES = ("keras-3", "tf1-code-on-tf2")
 _MOST_LINES_CHECKED = 40
-_ABOUT_VALUES = ("AttributeError", "KeyError", "TypeError")
 # Wherever these are raised, the place says nothing of their cause.
 _ABOUT_PATHS = ("FileNotFoundError", "IsADirectoryError", "NotADirectoryError")
-_BUILT_IN = r"'?(NoneType|list|tuple|dict|str|int|float|bool|set|function|generator)'?"
-_PLAIN_PYTHON = re.compile(
-    rf"{_BUILT_IN} (object|indices|index)"
-    rf"|operand type\(s\) for [^|]{{1,9}}: {_BUILT_IN} and {_BUILT_IN}"
-    r"|can only concatenate|invalid literal for|could not convert string"
-)
 
 
 class Reasoning:
@@ -111,9 +106,7 @@ class Reasoning:
         own = next((each for each in direct if each.code == PROGRAM), None)
         sure = [each for each in direct if each.is_certain and each.code != PROGRAM]
         if not (sure or own) or (is_whole and all(each.severity != "fatal" for each in sure)):
-            own = self._signs.program_error(part)
-            # A name that another version has is no bug of the line that uses it.
-            own = own if own or direct else self._own_line(failure, part)
+            own = self._own(failure, part, is_explained=bool(direct))
         if own and failure.is_cut and not sure:
             # The program has handled this error, and the log lacks the one that ended the run.
             return [*map(self._not_the_cause, others)]
@@ -149,7 +142,8 @@ class Reasoning:
             if reason := mistyped_keyword(raised, self._matrix):
                 return [_at(reason, self._excerpt.hit(raised.at))]
             reason = name_cause(raised, self._facts, self._matrix)
-            if reason := reason or unknown_object_cause(raised, self._matrix):
+            reason = reason or unknown_object_cause(raised, self._matrix)
+            if reason := reason or graph_mode_cause(raised, self._facts, self._matrix):
                 return self._joined(_at(reason, self._excerpt.hit(raised.at)), raised, shown)
         return shown
 
@@ -167,23 +161,22 @@ class Reasoning:
             reason = reason._replace(is_certain=True)
         return [reason, *(each for each in shown if each not in same and each.code != reason.code)]
 
-    def _own_line(self, failure: Failure, part: Scan) -> Finding | None:
-        """An error of plain Python, raised by a line of the project."""
-        raised = failure.chain[-1] if failure.chain else None
-        frame = raised.frames[-1] if raised and raised.frames else None
-        is_own = frame and frame.owner == PROJECT and frame.path != UNKNOWN_FILE
-        if not (raised and frame and is_own) or self._is_about_gpu(failure):
+    def _own(self, failure: Failure, part: Scan, is_explained: bool) -> Finding | None:
+        """With ``is_explained``, a version is suspected, so the line that raised proves nothing."""
+        own = self._signs.program_error(part)
+        if not failure.chain:
+            return own
+        raised = failure.chain[-1]
+        if own:
+            return with_doubt_of_keras_3(own, raised, self._facts, self._matrix)
+        if is_explained or self._is_about_gpu(failure):
             return None
-        is_plain = _PLAIN_PYTHON.search(raised.first_line)
-        if not (is_plain or raised.kind in self._logs.own_error_kinds):
-            return None
-        if raised.kind in _ABOUT_VALUES and re.search(self._logs.framework_values, frame.source):
+        if not (own := own_error(raised, self._matrix)):
             return None
         doubts = self._signs.findings(part, weak=True)
         if any(each.number == self._excerpt.first + failure.at for each in doubts):
             return None
-        message = f"The program's own code raised this {raised.kind}, in {frame.place}."
-        return _at(self._catalogue.finding(PROGRAM, message), self._excerpt.hit(raised.at))
+        return _at(own, self._excerpt.hit(raised.at))
 
     def _explains(
         self,
