@@ -30,6 +30,12 @@ _PRIVATE_IN_USE = (
     "client|compiler|data|distribute|eager|estimator|feature_column|framework|keras|layers|lib"
     "|ops|platform|saved_model|summary|tools|tpu|training|util"
 )
+# Not Tensor and Variable, since other packages have classes of those names.
+_TENSORFLOW_CLASSES = """
+DType GradientTape RaggedTensor SparseTensor TensorShape data.Dataset data.Options
+distribute.MirroredStrategy estimator.Estimator lite.Interpreter lite.TFLiteConverter
+train.Checkpoint train.CheckpointManager
+"""
 TENSORFLOW = Subject(
     "tensorflow",
     "tensorflow",
@@ -41,7 +47,10 @@ TENSORFLOW = Subject(
         r"|^tensorflow\.contrib\..*\.examples\b|^tensorflow\.examples\.(?!tutorials)"
     ),
     private=True,
-    classes=("tensorflow.data.Dataset", *_keras_classes("tensorflow.keras")),
+    classes=(
+        *(f"tensorflow.{name}" for name in _TENSORFLOW_CLASSES.split()),
+        *_keras_classes("tensorflow.keras"),
+    ),
 )
 _KERAS_SKIPPED = (
     r"\.(api|_tf_keras|integration_test|testing\w*|tools|dtensor)\b"

@@ -72,6 +72,8 @@ def _misfit(raised: Raised, facts: Facts, matrix: Matrix) -> _Guess | None:
         return guess
     if guess := _of_framework(text, owner, raised):
         return guess
+    if owner != PROJECT and _REMOVED.search(text):
+        return _code_for(owner, matrix), f"The error says that this {owner} has removed something."
     if raised.kind == "SyntaxError" and owner != PROJECT:
         return "python-unsuitable", f"This Python cannot read the code of the package {owner}."
     if owner == "pip" and raised.kind in _OF_INNER_FAULTS:
