@@ -37,9 +37,10 @@ def explanation_lines(explanation: Explanation) -> Iterator[str]:
     findings, error = explanation.findings, explanation.error
     if explanation.verdict == "unrecognised" and not explanation.model:
         what = "this error. The cause may be" if error else "anything here. A fault may still be"
-        yield from field(
-            "Not known", f"tfenv does not recognise {what} in the environment or in the program."
-        )
+        text = f"tfenv does not recognise {what} in the environment or in the program."
+        if any(finding.is_cause for finding in findings):
+            text = "The log does not show whether the environment or the program is the cause."
+        yield from field("Not known", text)
         yield from _evidence(error.line, error.number) if error else ()
         yield from _own_place(explanation.frames)
         yield command_field("Next", explanation.next_step)
@@ -78,8 +79,10 @@ def _own_place(frames: Sequence[Frame]) -> list[str]:
 
 
 def _label(finding: Finding, is_first: bool) -> str:
+    if finding.code == "user-code":
+        return "Program" if finding.is_certain else "Possibly"
     if not finding.is_problem:
-        return "Program" if finding.code == "user-code" else "Model"
+        return "Model"
     if finding.is_certain:
         return "Cause" if is_first else "Also"
     return "Likely cause" if is_first else "Or"

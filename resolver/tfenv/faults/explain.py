@@ -34,7 +34,7 @@ class Explanation(NamedTuple):
     def verdict(self) -> Verdict:
         if any(finding.is_problem for finding in self.findings):
             return "environment"
-        if any(finding.code == PROGRAM for finding in self.findings):
+        if any(finding.code == PROGRAM and finding.is_certain for finding in self.findings):
             return "program"
         return "harmless" if self.findings and not self.error else "unrecognised"
 

@@ -18,6 +18,7 @@ from tfenv.faults.failure import Raised
 from tfenv.faults.frames import PROJECT
 from tfenv.faults.lacking_name import LackingName, lacking_name
 from tfenv.faults.log_knowledge import load_log_knowledge
+from tfenv.faults.model_loading import fault_of_the_model
 from tfenv.faults.python_names import python_name_cause
 from tfenv.faults.running import running_versions
 from tfenv.faults.unimportable import unimportable_cause
@@ -32,25 +33,33 @@ _PARTS_OF_KERAS = ("keras", "tf_keras", "tensorflow_estimator")
 _INNER_NAME = re.compile(r"\.(_|(python|src|core|compiler|tools|engine|legacy|\w+_utils)\b)")
 
 
-def name_cause(raised: Raised, facts: Facts, matrix: Matrix) -> Finding | None:
+def name_cause(
+    raised: Raised, facts: Facts, matrix: Matrix, is_of_model: bool = False
+) -> Finding | None:
+    """With ``is_of_model``, the name comes from a saved model and not from code."""
     lacking = lacking_name(raised, matrix)
     if finding := python_name_cause(lacking, raised, facts, matrix):
         return finding
     if not lacking or lacking.name in load_log_knowledge(matrix).expected_to_fail:
         return None
     finding = unimportable_cause(lacking, raised, facts, matrix)
-    finding = finding or _NameQuestion(lacking, raised, facts, matrix).answer()
+    finding = finding or _NameQuestion(lacking, raised, facts, matrix, is_of_model).answer()
     return finding._replace(is_certain=False) if finding and lacking.is_guessed else finding
 
 
 class _NameQuestion:
-    def __init__(self, lacking: LackingName, raised: Raised, facts: Facts, matrix: Matrix) -> None:
+    def __init__(
+        self, lacking: LackingName, raised: Raised, facts: Facts, matrix: Matrix, is_of_model: bool
+    ) -> None:
         self._lacking, self._raised, self._facts, self._matrix = lacking, raised, facts, matrix
         self._catalogue, self._logs = load_catalogue(matrix.folder), load_log_knowledge(matrix)
         self._code = load_code_knowledge(matrix.folder)
         self._module = lacking.name.partition(".")[0]
         self._asker = self._who_asked()
         self._who = "The code" if self._asker == PROJECT else f"The package {self._asker}"
+        self._is_of_model = is_of_model and self._module in _FRAMEWORK
+        if self._is_of_model:
+            self._who = "The saved model"
 
     def answer(self) -> Finding | None:
         lacking, table = self._lacking, self._lacking.table
@@ -264,6 +273,8 @@ class _NameQuestion:
             this = "The installed one is outside that range, and probably newer"
         message = f"{self._who} uses {self._lacking}, which is in {_title(table)} {span}. {this}."
         change = self._change(table, having, nearest, is_gone)
+        if self._is_of_model:
+            return fault_of_the_model(message, is_gone, change, self._matrix)
         advice = f"Use a version of {_title(table)} that has it."
         if change.keras:
             advice = "Use tf-keras, which is Keras 2 for today's TensorFlow."

@@ -15,6 +15,12 @@ from tfenv.faults.install_causes import install_cause
 from tfenv.faults.log_knowledge import load_log_knowledge
 from tfenv.faults.misfits import misfit
 from tfenv.faults.mistyped_keywords import mistyped_keyword
+from tfenv.faults.model_loading import (
+    NEWER,
+    OLDER,
+    is_loading_a_model,
+    is_model_likely_older,
+)
 from tfenv.faults.name_causes import name_cause
 from tfenv.faults.own_errors import own_error, with_doubt_of_keras_3
 from tfenv.faults.scan import Hit, Scan
@@ -118,6 +124,8 @@ class Reasoning:
         if is_whole and symptom:
             causes = [each for each in causes if self._explains(each, failure, (), symptom)]
         causes = causes or self._guesses(direct, symptom, failure)
+        if not causes and (possible := self._signs.program_error(part, weak=True)):
+            return [possible, *map(self._not_the_cause, (*sure, *others))]
         causes = causes if is_whole else [*map(self._as_cause, causes)]
         rest = [each for each in (*sure, *others) if each.code not in {f.code for f in causes}]
         return [*causes, *(rest if causes else map(self._not_the_cause, rest))]
@@ -138,10 +146,11 @@ class Reasoning:
             cases = self._catalogue.faults[reason.code].cases
             told = (f for f in shown if f.message in (case.message for case in cases))
             return [next(told, reason._replace(is_certain=True)), *behind]
+        is_loading = is_loading_a_model(failure.chain)
         for raised in reversed(failure.chain):
-            if reason := mistyped_keyword(raised, self._matrix):
+            if not is_loading and (reason := mistyped_keyword(raised, self._matrix)):
                 return [_at(reason, self._excerpt.hit(raised.at))]
-            reason = name_cause(raised, self._facts, self._matrix)
+            reason = name_cause(raised, self._facts, self._matrix, is_of_model=is_loading)
             reason = reason or unknown_object_cause(raised, self._matrix)
             if reason := reason or graph_mode_cause(raised, self._facts, self._matrix):
                 return self._joined(_at(reason, self._excerpt.hit(raised.at)), raised, shown)
@@ -231,9 +240,12 @@ class Reasoning:
         stack = self._stack if symptom.is_any_crash else None
         if stack and (placed := crash_causes(stack, self._catalogue)) is not None:
             return [_at(each, hit) for each in placed]
+        causes = dict(symptom.causes)
+        if NEWER in causes and is_model_likely_older(self._signs.facts, self._facts, self._matrix):
+            causes = {OLDER: causes[OLDER], **causes}
         return [
             _at(self._catalogue.finding(code), hit)._replace(is_certain=False, test=test)
-            for code, test in symptom.causes.items()
+            for code, test in causes.items()
         ]
 
     def _is_about_gpu(self, failure: Failure) -> bool:

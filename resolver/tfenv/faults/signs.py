@@ -43,8 +43,8 @@ class SignReader:
     def findings(self, found: Scan, weak: bool = False) -> list[Finding]:
         return [*filter(None, (self._finding(fault, found, weak) for fault in self._faults))]
 
-    def program_error(self, found: Scan) -> Finding | None:
-        return self._finding(self._catalogue.faults[PROGRAM], found, weak=False)
+    def program_error(self, found: Scan, weak: bool = False) -> Finding | None:
+        return self._finding(self._catalogue.faults[PROGRAM], found, weak)
 
     def symptom(self, found: Scan, weak: bool = False) -> tuple[Symptom, Hit] | None:
         for each in self._catalogue.symptoms:
