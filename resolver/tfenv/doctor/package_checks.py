@@ -132,8 +132,7 @@ def _declared(subject: Subject) -> Iterator[tuple[str, SpecifierSet]]:
 
 def _caps(subject: Subject) -> Iterator[tuple[str, SpecifierSet, str | None]]:
     """A patch that the matrix does not list has those of the last one of its line."""
-    line = subject.tensorflow and line_of(subject.tensorflow)
-    same_line = [each for each in subject.matrix.releases.values() if each.line == line]
+    same_line = subject.matrix.releases_in_line(subject.tensorflow) if subject.tensorflow else []
     if not (release := subject.release or next(reversed(same_line), None)):
         return
     is_conda = subject.builds[0].installer == "conda"

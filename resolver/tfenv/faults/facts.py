@@ -8,7 +8,7 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from tfenv.base.requirements import TENSORFLOW_PACKAGES
-from tfenv.base.values import Platform, line_of
+from tfenv.base.values import Platform
 from tfenv.faults.log_knowledge import load_log_knowledge
 from tfenv.matrix.model import Matrix
 
@@ -73,8 +73,8 @@ def read_facts(text: str, signs: set[str], matrix: Matrix) -> Facts:
 
 def releases_of(version: Version | None, matrix: Matrix) -> tuple[Version, ...]:
     """Those of its line, or all if the line is not known."""
-    same = [each for each in matrix.releases if version and line_of(each) == line_of(version)]
-    return tuple(same or matrix.releases)
+    same = matrix.releases_in_line(version) if version else []
+    return tuple(each.version for each in same) or tuple(matrix.releases)
 
 
 def refused_wheel(text: str) -> str | None:

@@ -39,7 +39,7 @@ def overview(matrix: Matrix) -> dict[str, Any]:
 
 
 def details(matrix: Matrix, release: Release) -> dict[str, Any]:
-    patches = [str(r.version) for r in matrix.releases.values() if r.line == release.line]
+    patches = [str(each.version) for each in matrix.releases_in_line(release.line)]
     evidence: list[tuple[str, Evidence]] = []
     for build in release.builds:
         evidence.append(("builds", build.evidence))

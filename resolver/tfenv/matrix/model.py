@@ -369,6 +369,10 @@ class Matrix:
         """The last release that the table of companions was written for."""
         return self.companions["keras"][-1].made_for[-1]
 
+    def releases_in_line(self, version: Version) -> list[Release]:
+        """Those with the same first two numbers, oldest first."""
+        return [each for each in self.releases.values() if each.line == line_of(version)]
+
     def plugin_device(self, platform: Platform) -> PluginDevice | None:
         return next((each for each in self.plugin_devices if each.platform is platform), None)
 
