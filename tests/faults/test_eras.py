@@ -108,3 +108,61 @@ def test_only_keras_3_is_blamed_for_a_layer_that_was_never_called(explained):
 def test_an_array_of_one_element_as_a_number(explained):
     error = "TypeError: only 0-dimensional arrays can be converted to Python scalars"
     assert explained(traceback(error)).findings[0].change == Change(("numpy<2.4",))
+
+
+NOT_ALLOWED = (
+    "OperatorNotAllowedInGraphError: using a `tf.Tensor` as a Python `bool` is not allowed"
+)
+UNTRANSFORMED = "WARNING:tensorflow:AutoGraph could not transform <function f>.\nCause: {}\n"
+IN_KERAS_2_13 = ("keras/src/engine/node.py", "from tensorflow.python.framework import x")
+
+
+@pytest.mark.parametrize(
+    ("log", "code"),
+    [
+        (
+            UNTRANSFORMED.format("module 'gast' has no attribute 'Constant'")
+            + traceback(NOT_ALLOWED),
+            "dependency-mismatch",
+        ),
+        (
+            "I util.cc:169] oneDNN custom operations are on.\n"
+            + traceback("ModuleNotFoundError: No module named 'tensorflow.keras'"),
+            "keras-tf-version-skew",
+        ),
+        (
+            traceback(
+                "ImportError: cannot import name 'type_spec_registry' from 'tensorflow.python.framework'",
+                "run()",
+                IN_KERAS_2_13,
+            ),
+            "keras-tf-version-skew",
+        ),
+        (
+            traceback(
+                "AttributeError: module 'tensorflow' has no attribute 'compat'",
+                "import tensorflow",
+                ("tensorflow_core/__init__.py", "from tensorflow._api.v1 import compat"),
+                ("tensorflow_estimator/python/estimator/util.py", "class Hook(tf.compat.v1.X):"),
+            ),
+            "keras-tf-version-skew",
+        ),
+        (
+            traceback("TypeError: ABSLLogger.findCaller() takes from 1 to 2 positional arguments"),
+            "dependency-mismatch",
+        ),
+    ],
+)
+def test_one_package_of_another_release(explained, log, code):
+    assert explained(log).findings[0].code == code
+
+
+def test_autograph_without_the_source_blames_no_package(explained):
+    log = UNTRANSFORMED.format("Unable to locate the source code") + traceback(NOT_ALLOWED)
+    assert explained(log).verdict == "unrecognised"
+
+
+def test_a_package_that_only_a_message_names_is_never_installed_unasked(explained):
+    error = "ImportError: You need `optree`. Install it via `pip install optree`"
+    finding = explained(traceback(error)).findings[0]
+    assert (finding.code, bool(finding.change)) == ("package-missing", False)

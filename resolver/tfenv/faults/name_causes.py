@@ -30,6 +30,7 @@ from tfenv.matrix.spans import span_text
 _FRAMEWORK = ("tensorflow", "keras")
 _TITLES = {"tensorflow": "TensorFlow", "keras": "Keras"}
 _PARTS_OF_KERAS = ("keras", "tf_keras", "tensorflow_estimator")
+_BARE_FOLDER = "from 'tensorflow' (unknown location)"
 _INNER_NAME = re.compile(r"\.(_|(python|src|core|compiler|tools|engine|legacy|\w+_utils)\b)")
 
 
@@ -75,12 +76,20 @@ class _NameQuestion:
             return self._typing_mistake(table) or self._of_unknown_name()
         if finding := self._class_as_module():
             return finding
-        running = self._running(table, lacking.could_lack & ~lacking.having)
+        lacks = lacking.could_lack & ~lacking.having
+        running = self._running(table, lacks)
+        if not running and self._may_be_keras_of_another_release():
+            running = table.versions_in(lacks)
         if running:
             finding, first = self._move(table, running), table.versions_in(lacking.having)[0]
             may_be_either_way = running[0] < first < running[-1]
             return finding._replace(is_certain=False) if may_be_either_way else finding
         return self._in_every_release() if self._is_listed(table) else self._of_unknown_name()
+
+    def _may_be_keras_of_another_release(self) -> bool:
+        """Then the files of Keras in the traceback mislead about the release of TensorFlow."""
+        is_asked_by_keras = self._asker == "keras" and self._module == "tensorflow"
+        return is_asked_by_keras and not self._facts.tensorflow
 
     def _is_listed(self, table: NameTable) -> bool:
         """Whether the table knows the holder's names in the releases that may be running."""
@@ -232,8 +241,13 @@ class _NameQuestion:
         code = "tensorflow-too-old" if is_early else "mixed-tensorflow"
         # Keras's names differ with its package too, which the table of TensorFlow cannot show.
         code = (self._code_by_asker() if "keras" in self._lacking.name else None) or code
+        # A part that TensorFlow itself imports finds it half loaded, if it is of a later release.
+        is_loading = any(frame.owner == "tensorflow" for frame in self._raised.frames)
+        if is_loading and self._asker in _PARTS_OF_KERAS:
+            code, advice = "keras-tf-version-skew", f"Install the {self._asker} of this release."
         for start, package in self._logs.supplied:
-            if re.match(rf"tensorflow(\.compat\.v[12])?\.{start}\b", self._lacking.name):
+            is_part = re.match(rf"tensorflow(\.compat\.v[12])?\.{start}\b", self._lacking.name)
+            if is_part and _BARE_FOLDER not in self._raised.message:
                 is_of_keras = package.replace("-", "_") in _PARTS_OF_KERAS
                 code = "keras-tf-version-skew" if is_of_keras else "companion-version-skew"
                 advice = f"It comes from {package}, which is missing or does not fit."

@@ -50,6 +50,8 @@ def python_name_cause(
     asker = "The code" if owner == PROJECT else f"The package {owner}"
     use = f"{asker} uses {name}"
     finding = _move(use, having, without[-1], library.newest, matrix)
+    if owner != PROJECT and finding.change:
+        finding = finding._replace(advice=f"{finding.advice} Or use another version of {owner}.")
     # A module of the project, or a class of a package, may have the same short name.
     is_certain = bool(lacking and facts.python) and "." in name
     return finding._replace(is_certain=is_certain)

@@ -27,6 +27,8 @@ _ABOUT_VERSION = [
     )
 ]
 _NO_DISTRIBUTION = re.compile(rf"The {_NAME}\S{{0,40}} distribution was not found")
+_PIP_INSTALL = re.compile(rf"\bpip3? install {_NAME}")
+_OF_IMPORTS = ("ImportError", "ModuleNotFoundError")
 _ABOUT_ABSENCE = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
@@ -66,13 +68,24 @@ def stated_need(raised: Raised, matrix: Matrix) -> Finding | None:
         found = finding(_code_for(name, text, raised), f"The error asks for another {name}.")
         advice = "Use the version that it names, or the versions of the code's day."
         return found._replace(severity="fatal", advice=advice, command=FROM_HERE, change=Change())
-    if not (name := _first_known(_ABOUT_ABSENCE, text, packages)) or name == "python":
+    if not (name := _first_known(_ABOUT_ABSENCE, text, packages)):
+        return _unknown_package(text, raised, matrix)
+    if name == "python":
         return None
     if name in TENSORFLOW_PACKAGES:
         return finding("tensorflow-missing")
     change = Change((name,))
     found = finding("package-missing", f"The error says that {name} is not installed.")
     return found._replace(advice=f"Add {name}.", change=change, command=change.command())
+
+
+def _unknown_package(text: str, raised: Raised, matrix: Matrix) -> Finding | None:
+    """It comes with no change, since --try must not install whatever a message names."""
+    if raised.kind not in _OF_IMPORTS or not (found := _PIP_INSTALL.search(text)):
+        return None
+    message = f"The error says that {found[1]} is not installed."
+    finding = load_catalogue(matrix.folder).finding("package-missing", message)
+    return finding._replace(advice="Add it. If it is there, importing it shows why it fails.")
 
 
 def _known_packages(matrix: Matrix) -> dict[str, str]:

@@ -58,7 +58,10 @@ def unimportable_cause(
     statement = _Import(module, _wanted(lacking, raised), _importer(raised), table, matrix)
     finding = statement.finding(running, refusing, known)
     # The same words come from a damaged package, which is likelier than a few old releases.
-    return finding and finding._replace(is_certain=running == max(possible))
+    if not finding or running == max(possible):
+        return finding
+    test = f"TensorFlow is {running} or older. Otherwise it is damaged, or its Keras does not fit."
+    return finding._replace(is_certain=False, test=test)
 
 
 class _Import:
