@@ -166,3 +166,12 @@ def test_a_package_that_only_a_message_names_is_never_installed_unasked(explaine
     error = "ImportError: You need `optree`. Install it via `pip install optree`"
     finding = explained(traceback(error)).findings[0]
     assert (finding.code, bool(finding.change)) == ("package-missing", False)
+
+
+@pytest.mark.parametrize(
+    ("source", "change"),
+    [("tf.profiler.experimental.start(logs)", ">=2.2"), ("tf.profiler.profile(graph)", "1.15")],
+)
+def test_the_rest_of_the_line_tells_which_way_to_move(explained, source, change):
+    log = traceback("AttributeError: module 'tensorflow' has no attribute 'profiler'", source)
+    assert explained(log).findings[0].change == Change(tf=change)

@@ -12,6 +12,7 @@ from tfenv.matrix.model import Matrix
 _WANTS_A_VALUE = re.compile(
     r"'Tensor' object has no attribute 'numpy'|passed to Tensor\.__format__|number, not '?Tensor"
     r"|Cannot convert a symbolic Tensor|not allowed in Graph execution|only supported in eager mode"
+    r"|numpy\(\) is only available when eager"
     r"|Using a `tf\.Tensor` as a Python `bool` is not allowed\. Use `if t is not None"
 )
 # A tape and tf.function take only the variables of TensorFlow 2.

@@ -92,7 +92,19 @@ def _attribute_of_module(module: str, name: str, source: str, matrix: Matrix) ->
     inner = lacking.table.namespace(lacking.name)
     filled = reduce(or_, inner.names.values(), 0)
     emptied = inner.listed & ~filled if filled else 0
-    return lacking._replace(having=lacking.having & ~emptied)
+    return _as_written(lacking._replace(having=lacking.having & ~emptied), lacking.table, source)
+
+
+def _as_written(lacking: LackingName, table: NameTable, source: str) -> LackingName:
+    """The line may go on into the module, and only some of the releases with it have the rest."""
+    last = lacking.name.rpartition(".")[2]
+    written = re.search(rf"\.{re.escape(last)}((?:\.\w{{1,80}}){{1,6}})", source)
+    whole = lacking.name + written[1] if written else lacking.name
+    having = lacking.having & table.having(whole)
+    if having in (0, lacking.having):
+        return lacking
+    without = lacking.could_lack & ~lacking.having
+    return lacking._replace(name=whole, having=having, could_lack=without | having)
 
 
 def _of_object(kind: str, name: str, raised: Raised, matrix: Matrix) -> LackingName | None:
