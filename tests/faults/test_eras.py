@@ -76,6 +76,12 @@ def test_a_symbolic_tensor_that_tensorflow_itself_gives_to_numpy(explained):
             "tensorflow-too-old",
             ">=2.5",
         ),
+        ("module 'tensorflow.compat.v2' has no attribute 'contrib'", "tf1-code-on-tf2", None),
+        (
+            "module 'tensorflow._api.v1.compat.v2.compat' has no attribute 'v1'",
+            "tensorflow-too-old",
+            None,
+        ),
         ("'MyOptimizer' object has no attribute '_set_hyper'", "keras-3", "2.10"),
     ],
 )
