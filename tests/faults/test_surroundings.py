@@ -352,3 +352,30 @@ def test_code_for_colab_gets_no_advice_to_install_it(explained):
     finding = explained("ModuleNotFoundError: No module named 'google.colab'").findings[0]
     assert "only there" in finding.message
     assert not finding.command
+
+
+@pytest.mark.parametrize(
+    ("log", "code"),
+    [
+        ("Error: no module named 'tensorflow.contrib'", "tf1-code-on-tf2"),
+        ("Error: no module named 'cv2'", "package-missing"),
+        ("TypeError: Layer.**init**() takes 1 positional argument but 2 were given", "keras-3"),
+        ("AttributeError: 'str' object has no attribute 'decode'", "h5py-3-decode"),
+        ("UnknownError: Fail to find the dnn implementation.", "oom-at-library-init"),
+        (
+            "[<ipython-input-3>](https://localhost:8080/#) in <module>\n"
+            "UnknownError: Fail to find the dnn implementation.",
+            "cudnn-runtime-mismatch",
+        ),
+        (
+            traceback(
+                "TypeError: __init__() missing 1 required positional argument: 'name'",
+                "run()",
+                ("keras_radam/optimizer.py", "super(RAdam, self).__init__(**kwargs)"),
+            ),
+            "companion-version-skew",
+        ),
+    ],
+)
+def test_errors_as_reports_quote_them(explained, log, code):
+    assert explained(log).findings[0].code == code

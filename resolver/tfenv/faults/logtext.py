@@ -36,6 +36,8 @@ _MARKED_BY_PYTEST = re.compile(
 )
 # As Python 2 writes it.
 _UNQUOTED_MODULE = re.compile(r"(?m)No module named ([\w.]{1,200}\w) *$")
+# As Markdown shows a name between double underscores.
+_BOLD_NAME = re.compile(r"(?<![\w*])\*\*(init|call|new|main|getattr)\*\*")
 # As a person types it.
 _UNQUOTED_ATTRIBUTE = re.compile(r"(?m)module '?([\w.]{1,200})'? has no attribute (\w{1,200}) *$")
 
@@ -60,6 +62,7 @@ def cleaned(text: str) -> str:
     text = _ENTITIES.sub(lambda found: html.unescape(found[0]), text)
     text = _CURLY_DOUBLE.sub('"', _CURLY_SINGLE.sub("'", text))
     text = _BARE_COLOURS.sub("", _COLOURS.sub("", text))
+    text = _BOLD_NAME.sub(r"__\1__", text).replace("no module named", "No module named")
     text = _UNQUOTED_MODULE.sub(r"No module named '\1'", text)
     text = _UNQUOTED_ATTRIBUTE.sub(r"module '\1' has no attribute '\2'", text)
     if "\n>   " in text:

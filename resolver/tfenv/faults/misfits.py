@@ -170,7 +170,8 @@ def _of_call(text: str, raised: Raised, facts: Facts, matrix: Matrix) -> _Guess 
             return _code_for(module, matrix), f"This version of {module} takes no {keyword[1]}=."
         return None
     passes_on = re.search(r"\*\w|^raise ", frame.source) or not frame.source
-    if owner not in _FRAMEWORK and not passes_on:
+    is_of_its_base = frame.source.startswith("super(") and "missing" in text
+    if owner not in _FRAMEWORK and (is_of_its_base or not passes_on):
         message = f"The package {owner} calls another with arguments that it does not take."
         return _code_for(owner, matrix), message
     return _of_inner_call(text) if owner in _FRAMEWORK else None
