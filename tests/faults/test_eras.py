@@ -154,6 +154,20 @@ IN_KERAS_2_13 = ("keras/src/engine/node.py", "from tensorflow.python.framework i
             "keras-tf-version-skew",
         ),
         (
+            traceback(
+                "ImportError: SciKeras requires TensorFlow >= 2.4.0.",
+                "import scikeras",
+                ("scikeras/__init__.py", "raise ImportError(message)"),
+            ),
+            "companion-version-skew",
+        ),
+        (
+            traceback(
+                "NotImplementedError: Iterating over a symbolic KerasTensor is not supported."
+            ),
+            "keras-3",
+        ),
+        (
             traceback("TypeError: ABSLLogger.findCaller() takes from 1 to 2 positional arguments"),
             "dependency-mismatch",
         ),

@@ -117,7 +117,7 @@ def _code_for(name: str, text: str, raised: Raised) -> str:
         codes = {"python": "python-unsuitable", "protobuf": "protobuf-mismatch"}
         return codes.get(name, "dependency-mismatch")
     asker = raised.last_frame.owner if raised.last_frame else PROJECT
-    is_of_both = "keras" in text.lower() and "tensorflow" in text.lower()
+    is_of_both = re.search(r"(?i)\bkeras", text) and "tensorflow" in text.lower()
     is_of_the_pair = asker in ("tensorflow", "keras", "tf_keras") or is_of_both
     if is_of_the_pair:
         return "keras-tf-version-skew"
