@@ -100,6 +100,10 @@ class Finding(NamedTuple):
         advice = self.advice or "Nothing to fix."
         return f"{advice} Run: {self.command}" if self.command else advice
 
+    def cured_by(self, change: Change) -> "Finding":
+        """With that change, and the command that makes it."""
+        return self._replace(change=change, command=change.command())
+
     def to_json(self) -> dict[str, Any]:
         return {
             "code": self.code,

@@ -98,6 +98,11 @@ class Raised(NamedTuple):
         return next((frame for frame in reversed(self.frames) if frame.owner != PYTHON), None)
 
     @property
+    def owner(self) -> str:
+        """That of the last frame, or the project where there is none."""
+        return self.last_frame.owner if self.last_frame else PROJECT
+
+    @property
     def is_while_importing(self) -> bool:
         """The project's last line is an import, and none of its own code ran after it."""
         owners = [frame.owner for frame in self.frames if frame.owner != PYTHON]

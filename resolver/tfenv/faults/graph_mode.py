@@ -29,10 +29,7 @@ def graph_mode_cause(raised: Raised, facts: Facts, matrix: Matrix) -> Finding | 
         return None
     message = "The code expects eager execution, which TensorFlow 1 has off."
     finding = load_catalogue(matrix.folder).finding("tensorflow-too-old", message)
-    change = Change(tf=">=2")
-    return finding._replace(
-        advice="Use TensorFlow 2.", change=change, command=change.command(), is_certain=False
-    )
+    return finding._replace(advice="Use TensorFlow 2.", is_certain=False).cured_by(Change(tf=">=2"))
 
 
 def _is_untraced(raised: Raised, facts: Facts) -> bool:

@@ -78,7 +78,7 @@ class _Refusal:
             return self._finding("tensorflow-missing", message)
         finding = self._finding("package-missing", message)
         change = Change((need.needs,))
-        return finding._replace(advice="Add it.", change=change, command=change.command())
+        return finding._replace(advice="Add it.").cured_by(change)
 
     def _wanted_in_any_version(self) -> str | None:
         """A need with no bounds conflicts with nothing, so pip names it where it has no wheel."""
@@ -117,7 +117,7 @@ class _Refusal:
             message = f"{missing.name} is the name of a module, and not of its package."
             finding = self._finding("package-unavailable", message)
             advice = f"That module comes in the package {names[0]}."
-            return finding._replace(advice=advice, change=change, command=change.command())
+            return finding._replace(advice=advice).cured_by(change)
         if missing.name in sys.stdlib_module_names:
             finding = self._finding("package-unavailable", f"{missing.name} is a part of Python.")
             return finding._replace(advice="Leave it out of the list.", command=None)

@@ -9,7 +9,7 @@ from tfenv.faults.facts import Facts
 from tfenv.faults.failure import Raised
 from tfenv.faults.frames import PROJECT
 from tfenv.faults.log_knowledge import load_log_knowledge
-from tfenv.matrix.code_knowledge import load_code_knowledge
+from tfenv.faults.running import releases_with_keras_3
 from tfenv.matrix.model import Matrix
 
 _BUILT_IN = "tensorflow.python.keras"
@@ -28,8 +28,7 @@ def keras_misfit(raised: Raised, facts: Facts, matrix: Matrix) -> Finding | None
             return finding("keras-3", message)._replace(change=Change(keras="2"))
         advice = "Import all of Keras in one way, such as from tensorflow.keras."
         return finding("keras-tf-version-skew", message)._replace(advice=advice, command=None)
-    last = load_code_knowledge(matrix.folder).last_keras_2
-    is_keras_3 = min(facts.releases).release[:2] > last.release
+    is_keras_3 = releases_with_keras_3(facts, matrix) == facts.releases
     older = load_log_knowledge(matrix).made_for_keras_2
     if not is_keras_3 or packages != ["keras"]:
         return None
@@ -44,7 +43,7 @@ def keras_misfit(raised: Raised, facts: Facts, matrix: Matrix) -> Finding | None
 
 def _package_called_by_keras(raised: Raised) -> str | None:
     """One whose layer, metric or callback raised the error itself."""
-    owner = raised.last_frame.owner if raised.last_frame else PROJECT
+    owner = raised.owner
     return None if owner in (PROJECT, "keras", "tensorflow", "numpy") else owner
 
 

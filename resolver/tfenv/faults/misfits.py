@@ -67,7 +67,7 @@ def _absent_library(raised: Raised, matrix: Matrix) -> Finding | None:
 
 def _misfit(raised: Raised, facts: Facts, matrix: Matrix) -> _Guess | None:
     text, frame = raised.first_line, raised.last_frame
-    owner = frame.owner if frame else PROJECT
+    owner = raised.owner
     if guess := _of_attribute(text, owner, matrix) or _of_call(text, raised, facts, matrix):
         return guess
     if guess := _of_framework(text, owner, raised):
@@ -119,10 +119,9 @@ def _of_other_import(text: str, raised: Raised, matrix: Matrix) -> _Guess | None
         message = f"The package {module} is a mix of versions, or a file of its name hides it."
         return (code, message) if is_known else None
     if raised.kind == "ImportError" and not _OF_A_NAME.search(text):
-        owner = raised.last_frame.owner if raised.last_frame else PROJECT
-        if owner == "tensorflow":
+        if raised.owner == "tensorflow":
             return "import-failed", "Importing TensorFlow fails."
-        return _code_for(owner, matrix), "An installed package cannot be imported."
+        return _code_for(raised.owner, matrix), "An installed package cannot be imported."
     if raised.kind == "AttributeError" and text.startswith("'module' object") and not raised.frames:
         return (
             "dependency-mismatch",
@@ -149,7 +148,7 @@ def _of_attribute(text: str, owner: str, matrix: Matrix) -> _Guess | None:
 
 def _of_call(text: str, raised: Raised, facts: Facts, matrix: Matrix) -> _Guess | None:
     frame, keyword = raised.last_frame, _KEYWORD.search(text)
-    owner = frame.owner if frame else PROJECT
+    owner = raised.owner
     if keyword and frame and "keras" in frame.path and f"{keyword[1]}={keyword[1]}" in frame.source:
         message = (
             f"This Keras passes {keyword[1]}= to a function that was written for an older one."

@@ -7,7 +7,7 @@ from tfenv.faults.catalogue import Finding, load_catalogue
 from tfenv.faults.change import Change
 from tfenv.faults.facts import Facts
 from tfenv.faults.failure import Raised
-from tfenv.matrix.code_knowledge import load_code_knowledge
+from tfenv.faults.running import releases_with_keras_3
 from tfenv.matrix.model import Matrix
 
 NEWER, OLDER = "model-from-newer-keras", "keras-3"
@@ -39,9 +39,8 @@ def is_model_likely_older(signs: Collection[str], facts: Facts, matrix: Matrix) 
 
     Keras 2 reads the files of its past, so there a model that fails is mostly newer.
     """
-    last_with_keras_2 = load_code_knowledge(matrix.folder).last_keras_2.release
-    with_keras_3 = [each for each in facts.releases if each.release[:2] > last_with_keras_2]
+    with_keras_3 = releases_with_keras_3(facts, matrix)
     if "saved-by-keras-3" in signs or not with_keras_3:
         return False
-    is_keras_3 = "keras-3" in signs or len(with_keras_3) == len(facts.releases)
+    is_keras_3 = "keras-3" in signs or with_keras_3 == facts.releases
     return is_keras_3 or "saved-by-keras-2" in signs

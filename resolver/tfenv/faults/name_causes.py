@@ -25,7 +25,7 @@ from tfenv.faults.unimportable import unimportable_cause
 from tfenv.matrix.code_knowledge import load_code_knowledge
 from tfenv.matrix.model import Matrix
 from tfenv.matrix.names import NameTable
-from tfenv.matrix.spans import span_text
+from tfenv.matrix.spans import open_ended, span_text
 
 _FRAMEWORK = ("tensorflow", "keras")
 _TITLES = {"tensorflow": "TensorFlow", "keras": "Keras"}
@@ -116,7 +116,7 @@ class _NameQuestion:
         finding = self._catalogue.finding(code, message)
         finding = finding._replace(advice=advice or finding.advice)
         finding = finding._replace(severity="fatal") if finding.is_problem else finding
-        return finding._replace(change=change, command=change.command()) if change else finding
+        return finding.cured_by(change) if change else finding
 
     def _of_unknown_package(self) -> Finding | None:
         module, providers = self._module, self._code.providers.get(self._module, [])
@@ -279,7 +279,7 @@ class _NameQuestion:
         lines = sorted({line_of(each) for each in table.published})
         span = span_text(sorted({line_of(each) for each in having}), lines)
         if having[-1] == max(table.published):
-            span = re.sub(r"( to [\d.]+)?$", " and later", span, count=1)
+            span = open_ended(span)
         exact = self._facts.versions.get(table.package)
         age = "newer" if is_gone else "older"
         this = f"This is {exact}, which is {age}" if exact else f"The installed one is {age}"

@@ -16,7 +16,7 @@ from tfenv.faults.frames import PROJECT
 from tfenv.faults.lacking_name import LackingName
 from tfenv.matrix.files import MatrixFiles
 from tfenv.matrix.model import Matrix
-from tfenv.matrix.spans import Spans, span_text
+from tfenv.matrix.spans import Spans, open_ended, span_text
 
 _METHOD = re.compile(r"'(?:\w{1,20}\.){0,3}(\w{1,20})' (?:object )?has no attribute '(\w{1,80})'")
 _AS_ON_LINUX = {"WindowsPath": "PosixPath"}
@@ -34,7 +34,9 @@ def python_name_cause(
     lacking: LackingName | None, raised: Raised, facts: Facts, matrix: Matrix
 ) -> Finding | None:
     """None unless a Python that may be running lacks the name, and another has it."""
-    if lacking and lacking.table:
+    # Most errors are about no name of Python's, and need not read the table.
+    may_be_pythons = not lacking.table if lacking else _METHOD.search(raised.first_line)
+    if not may_be_pythons:
         return None
     library = _load(matrix.folder, matrix.pythons)
     if not (found := _look_up(lacking, raised, library)):
@@ -46,7 +48,7 @@ def python_name_cause(
     # The table has not looked at the early versions of Python 3.
     if not without or Version("3") < without[-1] < matrix.oldest_python:
         return None
-    owner = raised.last_frame.owner if raised.last_frame else PROJECT
+    owner = raised.owner
     asker = "The code" if owner == PROJECT else f"The package {owner}"
     use = f"{asker} uses {name}"
     finding = _move(use, having, without[-1], library.newest, matrix)
@@ -86,13 +88,13 @@ def _move(
     span = span_text(usable, matrix.pythons)
     older = [python for python in usable if python < running]
     if not older and usable[-1] == newest:
-        span = re.sub(r"( to [\d.]+)?$", " and later", span, count=1)
+        span = open_ended(span)
         change, advice = Change(python=f">={usable[0]}"), f"Use Python {usable[0]} or later."
     else:
         nearest = older[-1] if older else usable[0]
         change, advice = Change(python=str(nearest)), f"Use Python {nearest}."
     finding = catalogue.finding("python-unsuitable", f"{use}, which is in Python {span}.")
-    return finding._replace(advice=advice, change=change, command=change.command())
+    return finding._replace(advice=advice).cured_by(change)
 
 
 @cache

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 
 from packaging.version import Version
 
+from tfenv.base.values import line_of
 from tfenv.faults.facts import Facts
 from tfenv.faults.frames import Frame
+from tfenv.matrix.code_knowledge import load_code_knowledge
 from tfenv.matrix.model import Matrix
 from tfenv.matrix.names import NameTable, name_table
 
@@ -26,6 +28,12 @@ def running_versions(
     releases = _with_the_files(list(facts.releases), "tensorflow", frames, matrix)
     pairings = [each for each in matrix.companions["keras"] if {*each.made_for} & {*releases}]
     return [v for v in versions if any(p.first <= v < p.below for p in pairings)] or versions
+
+
+def releases_with_keras_3(facts: Facts, matrix: Matrix) -> tuple[Version, ...]:
+    """Those of the releases of TensorFlow that may be running."""
+    last = load_code_knowledge(matrix.folder).last_keras_2
+    return tuple(each for each in facts.releases if line_of(each) > last)
 
 
 def _with_the_files(

@@ -76,7 +76,7 @@ def stated_need(raised: Raised, matrix: Matrix) -> Finding | None:
         return finding("tensorflow-missing")
     change = Change((name,))
     found = finding("package-missing", f"The error says that {name} is not installed.")
-    return found._replace(advice=f"Add {name}.", change=change, command=change.command())
+    return found._replace(advice=f"Add {name}.").cured_by(change)
 
 
 def _unknown_package(text: str, raised: Raised, matrix: Matrix) -> Finding | None:
@@ -116,7 +116,7 @@ def _code_for(name: str, text: str, raised: Raised) -> str:
     if name not in ("tensorflow", "keras"):
         codes = {"python": "python-unsuitable", "protobuf": "protobuf-mismatch"}
         return codes.get(name, "dependency-mismatch")
-    asker = raised.last_frame.owner if raised.last_frame else PROJECT
+    asker = raised.owner
     is_of_both = re.search(r"(?i)\bkeras", text) and "tensorflow" in text.lower()
     is_of_the_pair = asker in ("tensorflow", "keras", "tf_keras") or is_of_both
     if is_of_the_pair:

@@ -95,7 +95,7 @@ class _Import:
             advice = f"{rewrite} Or use a release in which the import works."
         message += f" This import works in {span_text(working, self._lines)}."
         finding = self._catalogue.finding(code, message)._replace(severity="fatal", advice=advice)
-        return finding._replace(change=change, command=change.command())
+        return finding.cured_by(change)
 
     def _move(self, running: Version, working: Sequence[Version]) -> tuple[str, Change]:
         if first := next((each for each in working if each > running), None):

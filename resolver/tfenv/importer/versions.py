@@ -141,10 +141,10 @@ def _releases(
     if releases := set(versions.filter(matrix.releases)):
         return releases
     pinned = re.fullmatch(r"==([0-9]+\.[0-9]+).*", str(versions))
-    if pinned and (releases := {r for r in matrix.releases if line_of(r) == Version(pinned[1])}):
+    if pinned and (same_line := matrix.releases_in_line(Version(pinned[1]))):
         reason = f"is not a release that tfenv knows, so another of {pinned[1]} is taken"
         reading.report(need.origin, need.text, reason)
-        return releases
+        return {each.version for each in same_line}
     first, *_, last = matrix.releases
     if may_move and is_before_all(need, matrix):
         reason = f"is older than {line_of(first)}, tfenv's first, so the nearest one is taken"

@@ -1,5 +1,6 @@
 """Spans such as "2.5..2.7.1, 2.9", by which the matrix states a fact once for many versions."""
 
+import re
 from collections.abc import Sequence
 
 from packaging.version import Version
@@ -43,3 +44,8 @@ def span_text(versions: Sequence[Version], order: Sequence[Version], dash: str =
         else:
             runs.append([version])
     return ", ".join(f"{run[0]}{dash}{run[-1]}" if run[1:] else str(run[0]) for run in runs)
+
+
+def open_ended(span: str) -> str:
+    """For a span that reaches the newest version: "3.8 to 3.14" becomes "3.8 and later"."""
+    return re.sub(r"( to [\d.]+)?$", " and later", span, count=1)
