@@ -81,3 +81,14 @@ def test_each_advised_release_has_the_operation(explained, matrix):
             assert {*wanted.filter(matrix.releases)} <= {*spans(span)}, span
         else:
             assert spans(span) == tuple(matrix.releases), span
+
+
+@pytest.mark.parametrize(("name", "is_custom"), [("Correlation", True), ("NcclAllReduce", False)])
+def test_an_operation_without_kernels_is_blamed_on_its_build_only_if_custom(
+    explained, name, is_custom
+):
+    log = traceback(
+        f"InvalidArgumentError: No OpKernel was registered to support Op '{name}' with these attrs."
+        " Registered devices: [CPU,GPU], Registered kernels:\n  <no registered kernels>"
+    )
+    assert (explained(log).findings[0].code == "custom-op-abi") == is_custom

@@ -102,6 +102,70 @@ ASSIGNED = (
             "tensorflow-text 2.8.1 needs tensorflow",
         ),
         (
+            "ERROR: This behaviour is the source of the following dependency conflicts.\n"
+            'gizmo 3.3.6 requires pyqt5<5.13; python_version >= "3", which is not installed.',
+            "package-missing",
+            "gizmo 3.3.6 needs pyqt5, which is not installed",
+        ),
+        (
+            "UnsatisfiableError: The following specifications were found to be in conflict:\n"
+            "  - python 3.6*\n  - tensorflow 0.12.0*",
+            "no-wheel-for-python",
+            "Python 3.6",
+        ),
+        (
+            traceback(
+                "ModuleNotFoundError: No module named 'tensorflow_core'",
+                "from tensorflow_core.python.keras import utils",
+            ),
+            "tensorflow-too-new",
+            "1.15 to 2.1",
+        ),
+        (
+            traceback(
+                "ModuleNotFoundError: No module named 'tensorflow_core'",
+                "import tensorflow",
+                ("tensorflow/__init__.py", "from tensorflow_core import *"),
+            ),
+            "mixed-tensorflow",
+            "mixed",
+        ),
+        (
+            traceback("TypeError: len is not well defined for symbolic Tensors. (input_1:0)"),
+            "tensorflow-too-new",
+            "From TensorFlow 1.15",
+        ),
+        (
+            traceback(
+                "ImportError: cannot import name '_message'",
+                "from google.protobuf.pyext import _message",
+            ),
+            "protobuf-mismatch",
+            "the installed protobuf lacks",
+        ),
+        (
+            traceback(
+                "TypeError: init() got an unexpected keyword argument 'file'",
+                "import tensorboard.default",
+                ("tensorboard/plugin_data_pb2.py", "options=None, file=DESCRIPTOR),"),
+            ),
+            "protobuf-mismatch",
+            "Generated code",
+        ),
+        (
+            traceback(
+                "ImportError: No module named '_pywrap_tensorflow_internal'",
+                "import tensorflow",
+                (
+                    "tensorflow/python/pywrap_tensorflow_internal.py",
+                    "return importlib.import_module('_pywrap_tensorflow_internal')",
+                ),
+            ),
+            "msvc-runtime-missing",
+            "DLL",
+        ),
+        (traceback("NotFoundError: ops\\resample.so not found"), "custom-op-abi", "is missing"),
+        (
             "E cuda_driver.cc:406] failed call to cuInit: CUDA_ERROR_UNKNOWN\n"
             "I cuda_diagnostics.cc:145] kernel driver does not appear to be running on this host",
             "driver-not-loaded",

@@ -72,7 +72,7 @@ _REFUSAL = re.compile(
     r"|The conflict is caused by|requires? a different [Pp]ython|Invalid requirement"
     r"|_vendor\.\S+\.Backend\w+|have conflicting dependencies|Found conflicts!"
     r"|ERROR: Cannot install |resolution-too-deep|ResolutionTooDeep"
-    r"| requires \S+, which is not installed"
+    r"| requires \S+(?:; [^,]{1,120})?, which is not installed"
     r"|(?:Building wheel|setup\.py \w+) for .{1,90}\berror\b"
 )
 _OTHER_ERROR = re.compile(

@@ -16,6 +16,7 @@ from tfenv.faults.refusals import (
     Dependence,
     Unavailable,
     absent_dependence,
+    clashing_python,
     dependences,
     exact_builds,
     failed_build,
@@ -58,6 +59,9 @@ class _Refusal:
             return self._finding("source-build-failed", message)
         if name := self._wanted_in_any_version():
             return self._why_none(Unavailable(name, SpecifierSet(), ()))
+        if python := clashing_python(self._text):
+            message = f"The channels have no build of these packages for Python {python}."
+            return self._finding("no-wheel-for-python", message)
         found = list(dependences(self._text)) if _IN_CONFLICT.search(self._text) else []
         # The signs tell a conflict with Python itself.
         found = [each for each in found if each.needs not in ("python", "python-abi")]

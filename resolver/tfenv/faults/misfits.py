@@ -71,6 +71,8 @@ def _absent_library(raised: Raised, matrix: Matrix) -> Finding | None:
 def _misfit(raised: Raised, facts: Facts, matrix: Matrix) -> _Guess | None:
     text, frame = raised.first_line, raised.last_frame
     owner = raised.owner
+    if frame and frame.path.endswith("_pb2.py") and _ARGUMENTS.search(text):
+        return "protobuf-mismatch", "Generated code calls protobuf as in another version."
     if guess := _of_attribute(text, owner, matrix) or _of_call(text, raised, facts, matrix):
         return guess
     if guess := _of_framework(text, owner, raised):

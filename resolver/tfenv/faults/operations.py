@@ -21,6 +21,7 @@ from tfenv.matrix.spans import Spans, open_ended, span_text
 
 _UNKNOWN = re.compile(r"(?:Op type not registered '|No op named '?)([\w>]{1,120})")
 _ATTRIBUTE = re.compile(r"NodeDef mentions attr '(\w{1,80})' not in Op<name=(\w{1,80})")
+_NO_KERNELS = re.compile(r"support Op '([\w>]{1,120})'.{0,2000}?<no registered kernels>")
 # TensorFlow 1 looks the name up in a dictionary.
 _KEY = re.compile(r"[ub]?'([A-Z][\w>]{0,40}[a-z][A-Z\d>][\w>]{0,40})'")
 _LOOKUP = re.compile(r"op_dict\[|_op_def_cache\[|_registered_ops\[")
@@ -42,6 +43,8 @@ def operation_cause(raised: Raised, facts: Facts, matrix: Matrix) -> Finding | N
         return _of_releases(f"the attribute {found[1]} of {found[2]}", having, facts, matrix)
     if found := _UNKNOWN.search(text):
         return _of_operation(found[1], facts, matrix)
+    if found := _NO_KERNELS.search(text):
+        return _of_kernels(found[1], matrix)
     if raised.kind != "KeyError" or not (found := _KEY.fullmatch(raised.first_line.strip())):
         return None
     if raised.frames:
@@ -67,6 +70,17 @@ def _of_operation(name: str, facts: Facts, matrix: Matrix) -> Finding | None:
     message = f"The model has the operation {name}, which tfenv knows in no release of TensorFlow."
     advice = "Import the package, or load the project's library, that has it before the model."
     return finding("custom-op-abi", message)._replace(advice=advice, is_certain=False)
+
+
+def _of_kernels(name: str, matrix: Matrix) -> Finding | None:
+    """TensorFlow's own operations lack kernels for other reasons, such as a build for the CPU."""
+    table = _table(matrix)
+    if name in table.core or name in table.contrib:
+        return None
+    message = f"The operation {name} is loaded without its kernels, and it is not TensorFlow's own."
+    advice = "Compile it with its GPU code and with -DGOOGLE_CUDA=1, against this TensorFlow."
+    finding = load_catalogue(matrix.folder).finding("custom-op-abi", message)
+    return finding._replace(advice=advice, is_certain=False)
 
 
 def _of_releases(

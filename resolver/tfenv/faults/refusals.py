@@ -46,7 +46,10 @@ _ARROW = re.compile(
     r"(?<![\w.-])(?P<who>[A-Za-z][\w.-]{0,60})=+(?P<version>\d[\w.]{0,20})\S{0,60} -> "
     r"(?P<name>[A-Za-z][\w.-]{0,60})\[version='(?P<versions>[^'|]{1,60})"
 )
-_ABSENT = re.compile(rf"\b{_WHO} requires {_NAME}\S{{0,80}} which is not installed")
+_ABSENT = re.compile(
+    rf"\b{_WHO} requires {_NAME}\S{{0,80}}(?:; [^,]{{1,120}},)? which is not installed"
+)
+_CLASHING_PYTHON = re.compile(r"to be in conflict ?:.{0,300}?(?<!\S)- ?python[ =]{1,2}(\d\.\d+)")
 _BUILT = re.compile(
     r"(?:Failed building wheel for|Could not build wheels for|Failed to build)"
     r" [`']?([A-Za-z][\w.-]{0,60})"
@@ -103,6 +106,8 @@ def exact_builds(text: str) -> list[str]:
 
 
 def dependences(text: str) -> Iterator[Dependence]:
+    """Those of packages that are absent are no conflict, and are left out."""
+    text = _ABSENT.sub("", text)
     for found in (*_DEPENDS.finditer(text), *_BRANCH.finditer(text), *_ARROW.finditer(text)):
         versions = re.sub(r"[ (]", "", found["versions"]).rstrip(",.")
         yield Dependence(
@@ -111,6 +116,12 @@ def dependences(text: str) -> Iterator[Dependence]:
             canonicalize_name(found["name"]),
             versions,
         )
+
+
+def clashing_python(text: str) -> str | None:
+    """The Python that conda 4 names as one side of a conflict."""
+    found = _CLASHING_PYTHON.search(text)
+    return found and found[1]
 
 
 def absent_dependence(text: str) -> Dependence | None:
