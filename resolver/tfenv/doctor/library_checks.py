@@ -87,10 +87,6 @@ def _shadowed(
         message = f"{either(names, 'and')} would come from {place.folder} ({place.why})"
         ending = ", not from the environment." if repair else "."
         yield subject.found(code, message + ending, repair)
-    driver = loader.find("libcuda.so.1")
-    if driver and driver.folder.name == "stubs":
-        message = f"{driver.folder} ({driver.why}) has a libcuda that is only for linking."
-        yield subject.found("stale-library-path", message)
 
 
 def _cudnn(subject: Subject, loader: Loader, required: CudaRequirements) -> Iterator[CheckResult]:

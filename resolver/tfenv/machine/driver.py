@@ -91,8 +91,7 @@ def launch_kernel(env: Mapping[str, str]) -> dict[str, Any]:
 
 def read_answer(method: str, answer: dict[str, Any], kernel_module: str) -> DriverAnswer:
     if "status" in answer:
-        problem = problems.problem_for_status(method, answer["function"], answer["status"])
-        return DriverAnswer(method, problem=problem)
+        return DriverAnswer(method, problem=problems.problem_in_answer(method, answer))
     if "gpus" not in answer:
         return DriverAnswer(method)
     gpus = []

@@ -39,6 +39,8 @@ class Problem(NamedTuple):
     def fault(self) -> str:
         """Its code among the known faults."""
         own = ("driver-missing", "driver-not-loaded", "driver-library-mismatch")
+        if self.code == "driver-stub":
+            return "stale-library-path"
         return self.code if self.code in own else "driver-error"
 
 

@@ -1,6 +1,8 @@
 """The ways in which a driver fails, and how each shows itself."""
 
 import re
+from collections.abc import Mapping
+from typing import Any
 
 from tfenv.machine.model import Problem
 
@@ -37,6 +39,11 @@ GPU_LOST = Problem(
     "The NVIDIA driver cannot reach the GPU.",
     "Restart the machine, and look for NVRM lines in the kernel's log.",
 )
+STUB = Problem(
+    "driver-stub",
+    "A stub, which is only for linking, is loaded in place of the NVIDIA driver's library.",
+    "Take the folder of the stub, or of the link to it, out of LD_LIBRARY_PATH.",
+)
 UNKNOWN = Problem(
     "driver-error",
     "The NVIDIA driver reported an error.",
@@ -48,7 +55,10 @@ _BY_STATUS: dict[str, dict[int, Problem | None]] = {
     "nvml": {4: BLOCKED, 9: NOT_LOADED, 12: None, 15: GPU_LOST, 17: BLOCKED, 18: MISMATCH},
     "cuda": {34: None, 100: None, 803: MISMATCH, 804: MISMATCH},
 }
+# Older stubs give -1.
+_STUB_STATUSES = (34, -1)
 _BY_TEXT = (
+    (r"is a stub library", STUB),
     (r"driver/library version mismatch", MISMATCH),
     (r"couldn.?t communicate with the nvidia driver|driver not loaded", NOT_LOADED),
     (r"gpu access blocked|insufficient permissions", BLOCKED),
@@ -58,6 +68,17 @@ _BY_TEXT = (
     (r"command not found: nvidia-smi|无法将.nvidia-smi", NOT_INSTALLED),
     (r"failed to initialize nvml|nvidia-smi has failed", UNKNOWN),
 )
+
+
+def problem_in_answer(method: str, answer: Mapping[str, Any]) -> Problem | None:
+    """``answer`` is the probe's. A stub hides something only where the driver's device is there."""
+    if not (status := answer.get("status")):
+        return None
+    library = answer.get("library") or ""
+    is_stub = "/stubs/" in library or (method == "cuda" and status in _STUB_STATUSES)
+    if is_stub and answer.get("has_device"):
+        return STUB._replace(message=f"{STUB.message} It is {library}.") if library else STUB
+    return problem_for_status(method, answer["function"], status)
 
 
 def problem_for_status(method: str, function: str, status: int) -> Problem | None:

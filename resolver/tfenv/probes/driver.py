@@ -173,7 +173,37 @@ def launch() -> "dict[str, Any]":
         call(library, "cuMemcpyDtoH_v2", ctypes.byref(stored), memory, ctypes.c_size_t(4))
         call(library, "cuDevicePrimaryCtxRelease", device)
         results.append(stored.value == number.value)
-    return {"launched": results}
+    return {"launched": results, **address_limit()}
+
+
+def address_limit() -> "dict[str, int]":
+    """What `ulimit -v` sets, if anything."""
+    if sys.platform == "win32":
+        return {}
+    import resource
+
+    limit = resource.getrlimit(resource.RLIMIT_AS)[0]
+    return {} if limit == resource.RLIM_INFINITY else {"address_limit_mib": limit >> 20}
+
+
+def loaded_file(name: str) -> "str | None":
+    """The file that the loader really took, where the system tells."""
+    try:
+        with open("/proc/self/maps", errors="replace") as maps:
+            paths = [line.split(maxsplit=5)[-1].rstrip("\n") for line in maps]
+    except OSError:
+        return None
+    return next((path for path in paths if os.path.basename(path).startswith(name)), None)
+
+
+def failure(method: str, error: DriverError) -> "dict[str, Any]":
+    return {
+        "function": error.args[0],
+        "status": error.args[1],
+        "library": loaded_file("libnvidia-ml.so" if method == "nvml" else "libcuda.so"),
+        "has_device": os.path.exists("/dev/nvidiactl") or os.path.exists("/dev/dxg"),
+        **address_limit(),
+    }
 
 
 def main() -> None:
@@ -185,7 +215,7 @@ def main() -> None:
             print('{"absent": true}', flush=True)
             continue
         except DriverError as error:
-            answer = {"function": error.args[0], "status": error.args[1]}
+            answer = failure(method, error)
         import json
 
         print(json.dumps(answer), flush=True)
