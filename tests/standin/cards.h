@@ -3,6 +3,7 @@
  * STANDIN_GPUS    name|major.minor|MiB, or name|major.minor|MiB|multiprocessors; several joined by ';'
  * STANDIN_DRIVER  driver version, such as 550.54.14
  * STANDIN_CUDA    newest CUDA that the driver supports, such as 12.4
+ * STANDIN_RESERVED  MiB of each card that the driver keeps for itself
  * STANDIN_MIG     turns MIG on, with this many instances on each card
  * STANDIN_NO_VMM  makes the cards virtual GPUs without virtual memory management
  * STANDIN_NVML_FAULT, STANDIN_CUDA_FAULT  how each library starts: hang, crash, or a status
@@ -44,5 +45,6 @@ static int fault(const char *name) {
   return atoi(setting(name));
 }
 
+static unsigned long long usable_bytes(const Gpu *g) { return g->bytes - (atoll(setting("STANDIN_RESERVED")) << 20); }
 static int uses_mig(void) { return *setting("STANDIN_MIG"); }
 static int mig_instances(void) { return atoi(setting("STANDIN_MIG")); }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 enum { FATBIN = 0xba55ed50, PTX_ENTRY = 1, HEAD = 4096 };
+enum { NO_CODE, MACHINE_CODE, PTX };
 #define FIELD(type, at) (*(const type *)(at))
 
 /* The start of an entry's text. NVIDIA's tools compress it as one LZ4 block. */
@@ -39,9 +40,17 @@ static int logged(const char *kind, int accepted) {
   return accepted;
 }
 
+static int is_cubin(const void *image) { return !memcmp(image, "\177ELF", 4); }
+static int is_fatbin(const void *image) { return FIELD(uint32_t, image) == FATBIN; }
+static int code_suits(int target, int card) { return target / 10 == card / 10 && target <= card; }
+
+/* It is among the ELF flags, and moved by one byte with version 8 of the ABI. */
+static int cubin_target(const unsigned char *image) { return image[image[8] < 8 ? 48 : 49]; }
+
+/* What the card would run of it. */
 static int accepts(const unsigned char *image, int card) {
-  if (!memcmp(image, "\177ELF", 4)) return logged("cubin", 1);
-  if (FIELD(uint32_t, image) != FATBIN) return logged("only ptx", ptx_suits((const char *)image, card));
+  if (is_cubin(image)) return logged("cubin", code_suits(cubin_target(image), card) * MACHINE_CODE);
+  if (!is_fatbin(image)) return logged("only ptx", ptx_suits((const char *)image, card) * PTX);
   const unsigned char *entry = image + FIELD(uint16_t, image + 6);
   const unsigned char *end = entry + FIELD(uint64_t, image + 8);
   int has_code = 0, has_ptx = 0;
@@ -50,11 +59,11 @@ static int accepts(const unsigned char *image, int card) {
     char head[HEAD + 1] = {0};
     if (target > card) continue;
     if (FIELD(uint16_t, entry) != PTX_ENTRY) {
-      has_code |= target / 10 == card / 10;
+      has_code |= code_suits(target, card);
       continue;
     }
     read_head(entry, head);
     has_ptx |= ptx_suits(head, card);
   }
-  return has_code ? logged("machine code", 1) : logged("only ptx", has_ptx);
+  return has_code ? logged("machine code", MACHINE_CODE) : logged("only ptx", has_ptx * PTX);
 }

@@ -24,7 +24,10 @@ int nvmlDeviceGetUUID(Gpu *g, char *s, unsigned n) {
   return OK;
 }
 int nvmlDeviceGetCudaComputeCapability(Gpu *g, int *major, int *minor) { *major = g->major, *minor = g->minor; return OK; }
-int nvmlDeviceGetMemoryInfo(Gpu *g, unsigned long long *m) { m[0] = m[1] = g->bytes, m[2] = 0; return OK; }
+int nvmlDeviceGetMemoryInfo(Gpu *g, unsigned long long *m) {
+  m[0] = g->bytes, m[1] = usable_bytes(g), m[2] = m[0] - m[1];
+  return OK;
+}
 int nvmlDeviceGetVirtualizationMode(Gpu *g, unsigned *mode) {
   *mode = *setting("STANDIN_NO_VMM") ? VIRTUAL_GPU : BARE_METAL;
   return OK;

@@ -13,7 +13,7 @@ static __thread int device, last_error;
 static int attribute(int which, int d) { int v; cuDeviceGetAttribute(&v, which, d); return v; }
 int cudaSetDevice(int d) { device = d; return 0; }
 int cudaGetDevice(int *d) { *d = device; return 0; }
-int cudaGetDeviceCount(int *n) { return cuDeviceGetCount(n); }
+int cudaGetDeviceCount(int *n) { cuInit(0); return cuDeviceGetCount(n); }
 int cudaDeviceGetAttribute(int *v, int which, int d) { return cuDeviceGetAttribute(v, which, d); }
 int cudaRuntimeGetVersion(int *v) { *v = RUNTIME; return 0; }
 int cudaDriverGetVersion(int *v) { return cuDriverGetVersion(v); }
