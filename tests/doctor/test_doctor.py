@@ -1,14 +1,17 @@
 import getpass
+import json
 import os
 import shutil
 import struct
 import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from packaging.version import Version
 
+from tests.support import standin
 from tests.support.files import put
 from tests.support.needs import require
 from tfenv.base.progress import SILENT
@@ -21,6 +24,7 @@ from tfenv.machine import problems
 from tfenv.machine.driver import launch_kernel
 from tfenv.machine.model import Gpu, Machine
 from tfenv.prefix import compiler
+from tfenv.probes import probe_path
 
 CUDA_11 = [
     "cudart.so.11.0",
@@ -291,9 +295,24 @@ def test_the_driver_s_own_kernel(env, live_tfenv, with_gpu, monkeypatch, tmp_pat
 
     with_gpu()
     assert last_problem() == "driver-cannot-launch"
-    with_gpu(cuda_fault="100")
+    monkeypatch.setenv("CUDA_DISABLE_PTX_JIT", "1")
+    assert last_problem() == "ptx-jit-unavailable"
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "3")
     assert last_problem() == "cuda-visible-devices"
+
+
+def test_the_probe_names_the_file_behind_a_link_and_the_limit(tmp_path):
+    folder = tmp_path / "a folder"
+    folder.mkdir()
+    shutil.copy(Path(standin.folder(), "libcuda.so.1"), folder / "libcuda.so.575.57.08")
+    (tmp_path / "libcuda.so.1").symlink_to(folder / "libcuda.so.575.57.08")
+    env = {**standin.variables(cuda_fault="803"), "LD_LIBRARY_PATH": str(tmp_path)}
+    command = ["sh", "-c", 'ulimit -v 4194304; exec "$@"', "sh", sys.executable]
+    answer = json.loads(
+        subprocess.check_output([*command, probe_path("driver"), "launch"], env=env)
+    )
+    assert answer["library"] == str(folder / "libcuda.so.575.57.08")
+    assert (answer["status"], answer["address_limit_mib"]) == (803, 4096)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,14 @@
+"""What real drivers answered, as tools.real_driver recorded it."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+_FILES = sorted(Path(__file__).parents[1].glob("data/drivers/*.json"))
+assert _FILES
+for_each_recording = pytest.mark.parametrize(
+    "recording",
+    [json.loads(path.read_text()) for path in _FILES],
+    ids=[path.stem for path in _FILES],
+)
