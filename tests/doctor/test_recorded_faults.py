@@ -34,7 +34,7 @@ CIRCUMSTANCES = {
         ("both stubs", "stale-library-path", "stubs/libnvidia-ml.so"),
         ("older libcuda", "driver-library-mismatch", "does not belong to the running driver"),
         ("address space of 4 GiB", "process-limit", "4096 MiB, too little for CUDA to start"),
-        ("address space of 16 GiB", "process-limit", "use all of the card"),
+        ("address space of 16 GiB", "process-limit", "all of the card"),
         ("full card", "oom-at-library-init", "busy"),
     ],
 )

@@ -85,8 +85,10 @@ def _address_limit(subject: Subject, answer: _Answer) -> CheckResult | None:
     # Starting takes none of the card's memory, so there the limit alone can be the reason.
     if not limit or (limit > largest and answer.get("function") != "cuInit"):
         return None
-    effect = "use all of the card" if "launched" in answer else "start"
-    message = f"The address space is limited to {limit} MiB, too little for CUDA to {effect}."
+    effect = "too little for CUDA to start"
+    if "launched" in answer:
+        effect = "which probably keeps CUDA from using all of the card"
+    message = f"The address space is limited to {limit} MiB, {effect}."
     advice = "Run `ulimit -v unlimited`. On a cluster, ask for a job without that limit."
     return subject.found("process-limit", message).changed(advice=advice, severity="degraded")
 
