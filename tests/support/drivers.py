@@ -1,4 +1,4 @@
-"""What real drivers answered, as tools.real_driver recorded it."""
+"""What real drivers answered, in the format of tools.real_driver."""
 
 import json
 from pathlib import Path

@@ -14,8 +14,9 @@ from typing import Any
 from tools.real_driver.faults import record_faults
 from tools.real_driver.modules import build_own
 from tools.real_driver.questions import CALLS, answer_of, ask_all, output_of
+from tools.sweep.trial import ROOT
 
-_WITH_GPU = Path(__file__).parents[2] / "tests/standin/with-gpu"
+_WITH_GPU = ROOT / "tests/standin/with-gpu"
 _SMI_FLAGS = (
     "",
     "-q",

@@ -56,8 +56,10 @@ def _foreign_library(subject: Subject, answer: _Answer) -> CheckResult | None:
     problem = problems.problem_in_answer("cuda", answer)
     if problem and problem.code == problems.STUB.code:
         return of_problem(subject, problem)
-    if problem != problems.MISMATCH or not answer.get("library"):
+    if problem != problems.MISMATCH:
         return None
+    if not answer.get("library"):
+        return subject.found(problem.fault)
     message = (
         f"{answer['library']} does not belong to the running driver, {subject.machine.driver}."
     )
@@ -107,9 +109,6 @@ def _fault_of_driver(subject: Subject, answer: _Answer) -> CheckResult:
     status = answer.get("status")
     if answer.get("function") == "cuInit" and status == _UNKNOWN:
         return subject.found("nvidia-uvm-not-ready")
-    known = problems.problem_in_answer("cuda", answer)
-    if known and known.fault != "driver-error":
-        return subject.found(known.fault)
     if status:
         cause = f"{answer['function']} gave error {status}"
     elif answer.get("launched"):

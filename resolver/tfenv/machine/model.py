@@ -10,6 +10,12 @@ from tfenv.base.values import DriverVersion, Platform, text_or_none
 
 # Every desktop and server processor since about 2015 has it. A lock asks for no more.
 USUAL_CPU_LEVEL = 3
+_FAULT_OF_PROBLEM = {
+    "driver-missing": "driver-missing",
+    "driver-not-loaded": "driver-not-loaded",
+    "driver-library-mismatch": "driver-library-mismatch",
+    "driver-stub": "stale-library-path",
+}
 
 
 class Gpu(NamedTuple):
@@ -38,10 +44,7 @@ class Problem(NamedTuple):
     @property
     def fault(self) -> str:
         """Its code among the known faults."""
-        own = ("driver-missing", "driver-not-loaded", "driver-library-mismatch")
-        if self.code == "driver-stub":
-            return "stale-library-path"
-        return self.code if self.code in own else "driver-error"
+        return _FAULT_OF_PROBLEM.get(self.code, "driver-error")
 
 
 class Installed(NamedTuple):
