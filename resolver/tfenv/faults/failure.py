@@ -63,7 +63,7 @@ _CRASH = re.compile(
 _REFUSAL = re.compile(
     r"Could not find a version|No matching distribution|No solution found|version solving failed"
     r"|Could not find any downloads|nothing provides|Packages? missing in current"
-    r"|Failed building wheel|^(?:\W*|ERROR: )Failed to build|Failed to build `"
+    r"|Failed building wheel|^(?:\W*|ERROR: )Failed to build|Failed to build:? `"
     r"|Could not (?:build wheels|install packages)"
     r"|Cannot uninstall"
     r"|subprocess-exited-with|metadata-generation-failed|errored out with|failed with error code"
@@ -73,8 +73,12 @@ _REFUSAL = re.compile(
     r"|_vendor\.\S+\.Backend\w+|have conflicting dependencies|Found conflicts!"
     r"|ERROR: Cannot install |resolution-too-deep|ResolutionTooDeep"
     r"| requires \S+(?:; [^,]{1,120})?, which is not installed"
+    r"|Unable to find (?:a resolution|candidates for)|Some package operations (?:failed|are not)"
+    r"|originates from the build backend|FailedToPrepareCandidate|Cannot solve the request because"
     r"|(?:Building wheel|setup\.py \w+) for .{1,90}\berror\b"
 )
+# uv refuses first, and then quotes the output of the build.
+_QUOTED_BUILD = re.compile(r"^\s*(?:\[stderr\]|--- stderr:)")
 _OTHER_ERROR = re.compile(
     r"(?i)(?<![\w./\\-])"
     r"(?:error|fatal|failed|failure|cannot|could not|couldn't|unable to)(?![\w./-])"
@@ -143,12 +147,26 @@ def ending_failure(lines: Sequence[str]) -> Failure | None:
     if not exception or _ESCAPED_START.search(lines[exception.chain[-1].at]):
         exception = _folded_exception(lines) or exception or _nameless_exception(lines)
     refusal, crash = _last(_REFUSAL, lines), _last_crash(lines)
-    if refusal is not None and (not exception or refusal >= exception.at):
+    if refusal is not None and (not exception or _is_part_of(exception, refusal, lines)):
         exception = Failure("installer", 0, refusal, len(lines))
         crash = crash if crash and crash.start > refusal else None
     if crash and (not exception or crash.at > exception.at + REACH):
         return crash
     return exception
+
+
+def _is_part_of(exception: Failure, refusal: int, lines: Sequence[str]) -> bool:
+    """Whether the installer reports it, and no program raised it later."""
+    quoted = _last(_QUOTED_BUILD, lines[: exception.at])
+    if quoted is None or quoted < refusal:
+        return refusal >= exception.start
+    # Its quotation is indented, or ends with a rule.
+    is_indented = lines[quoted].startswith(" ")
+    return (
+        lines[exception.at].startswith(" ")
+        if is_indented
+        else "---" not in lines[quoted : exception.at]
+    )
 
 
 def alarming_lines(lines: Sequence[str]) -> list[int]:

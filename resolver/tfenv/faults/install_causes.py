@@ -10,32 +10,25 @@ from packaging.version import Version
 from tfenv.base.values import Platform, either, line_of
 from tfenv.faults.catalogue import Finding, load_catalogue
 from tfenv.faults.change import Change
+from tfenv.faults.conflict_causes import BUILDS, conflict_cause
+from tfenv.faults.conflicts import Dependence, absent_dependence, clashing_python, dependences
 from tfenv.faults.facts import Facts
 from tfenv.faults.log_knowledge import load_log_knowledge
-from tfenv.faults.refusals import (
-    Dependence,
-    Unavailable,
-    absent_dependence,
-    clashing_python,
-    dependences,
-    exact_builds,
-    failed_build,
-    unavailable,
-)
+from tfenv.faults.refusals import Unavailable, exact_builds, failed_build, unavailable
 from tfenv.faults.refused_wheels import refused_wheel_cause
 from tfenv.matrix.code_knowledge import load_code_knowledge
 from tfenv.matrix.model import Build, Matrix
 from tfenv.matrix.project_knowledge import load_knowledge
 from tfenv.matrix.spans import span_text
 
-_BUILDS = re.compile(r"tensorflow(-(gpu|cpu|intel|macos|cpu-aws))?")
-_INSTALLED_BUILD = re.compile(
-    r"(?<![\w-])(tensorflow(?:-gpu|-cpu)?) (\d[\w.]{1,20})"
-    r" (?:has requirement|requires) \S+, but you"
+_IN_CONFLICT = re.compile(
+    r"incompatible|conflict|unsatisfiable|solving failed|Cannot (?:install|solve)|Impossible"
 )
-_IN_CONFLICT = re.compile(r"incompatible|conflict|unsatisfiable|solving failed|Cannot install")
 _PREVIEW = re.compile(r"==(\d+(?:\.\d+){1,2})[.-]?(?:a|b|rc|alpha|beta)\d*")
-_OF_CONDA = re.compile(r"libmamba|current channels|missing channel|nothing provides")
+_OF_CONDA = re.compile(
+    r"libmamba|current channels|missing channel|nothing provides|No candidates were"
+)
+_NOTHING_FROM_A_MIRROR = re.compile(r"^(?=.*Looking in indexes).*\(from versions: (?:none)?\)")
 _ABOUT_PYTHON = re.compile(r"(?i)different python|requires[- ]python|matching Python|Python ABI")
 
 
@@ -51,7 +44,7 @@ class _Refusal:
 
     def cause(self) -> Finding | None:
         if missing := unavailable(self._text):
-            return self._of_export() or self._why_none(missing)
+            return self._of_export() or self._with_doubt_of_index(self._why_none(missing))
         if finding := refused_wheel_cause(self._text, self._facts, self._matrix):
             return finding
         if package := failed_build(self._text):
@@ -67,7 +60,15 @@ class _Refusal:
         found = [each for each in found if each.needs not in ("python", "python-abi")]
         if not found:
             return self._absence()
-        return self._of_one_sided(found) or self._conflict(found)
+        return self._of_one_sided(found) or conflict_cause(found, self._text, self._matrix)
+
+    def _with_doubt_of_index(self, finding: Finding) -> Finding:
+        """pip does not report an index that answers with an error, such as 403 or 503."""
+        if finding.change or not _NOTHING_FROM_A_MIRROR.search(self._text):
+            return finding
+        doubt = "pip lists no version at all, as it also does when the index refuses to answer."
+        test = "`pip install -vv` shows the index's answer."
+        return finding._replace(message=f"{finding.message} {doubt} {test}")
 
     def _of_one_sided(self, found: Sequence[Dependence]) -> Finding | None:
         """pip tried several versions of one package, and nothing else bounds what they need."""
@@ -78,7 +79,7 @@ class _Refusal:
         message = f"{first}, and the installer finds none for this Python and platform."
         is_companion = self._logs.is_companion(first.needs)
         code = "companion-no-wheel-for-platform" if is_companion else "package-unavailable"
-        code = "no-wheel-for-python" if _BUILDS.fullmatch(first.needs) else code
+        code = "no-wheel-for-python" if BUILDS.fullmatch(first.needs) else code
         return self._finding(code, message)._replace(command=Change().command())
 
     def _is_conflict_without_the_user(self) -> bool:
@@ -97,7 +98,7 @@ class _Refusal:
         if not (need := absent_dependence(self._text)):
             return None
         message = f"{need}, which is not installed."
-        if _BUILDS.fullmatch(need.needs):
+        if BUILDS.fullmatch(need.needs):
             return self._finding("tensorflow-missing", message)
         finding = self._finding("package-missing", message)
         change = Change((need.needs,))
@@ -110,7 +111,7 @@ class _Refusal:
         names = re.findall(r"depends on ([\w.-]{1,60})(?=;| \w|$)", self._text)
         return next((name for name in names if self._logs.is_companion(name)), None)
 
-    def _why_none(self, missing: Unavailable) -> Finding | None:
+    def _why_none(self, missing: Unavailable) -> Finding:
         is_depended_on = re.search(rf"depends on {re.escape(missing.name)}\b", self._text)
         if missing.name in self._logs.platform_builds and is_depended_on:
             return self._finding("wheel-metadata-differs-by-platform")
@@ -126,7 +127,7 @@ class _Refusal:
             return finding._replace(
                 advice="Ask for tensorflow, which brings it where it is needed."
             )
-        if _BUILDS.fullmatch(missing.name):
+        if BUILDS.fullmatch(missing.name):
             return self._why_no_tensorflow(missing)
         has = f" The last that it sees is {missing.listed[-1]}." if missing.listed else ""
         message = f"The installer finds no {missing} for this Python and platform.{has}"
@@ -136,6 +137,11 @@ class _Refusal:
         if self._logs.is_companion(missing.name) and not is_passed_over:
             finding = self._finding("companion-no-wheel-for-platform", message)
             return finding._replace(command="tfenv create --from .")
+        if _OF_CONDA.search(self._text):
+            message = f"The channels have no {missing} for this platform."
+            advice = "Check its name, which may differ from pip's. Or take it from PyPI."
+            finding = self._finding("package-unavailable", message)
+            return finding._replace(advice=advice, command=Change().command())
         code = "no-wheel-for-python" if _ABOUT_PYTHON.search(self._text) else "package-unavailable"
         return self._finding(code, message)._replace(command="tfenv create --from .")
 
@@ -185,6 +191,12 @@ class _Refusal:
         return finding._replace(advice="Leave it out, as tfenv does.", command=Change().command())
 
     def _why_no_tensorflow(self, missing: Unavailable) -> Finding:
+        if f"Because {missing.name} was not found in the package registry" in self._text:
+            return self._finding("not-found", f"The index has no {missing.name} at all.")
+        if missing.is_only_named:
+            message = f"The installer finds no {missing} of the project's versions for this Python."
+            finding = self._finding("no-wheel-for-python", message)
+            return finding._replace(command=Change().command())
         asked, listed = list(missing.versions.filter(self._matrix.releases)), missing.listed
         if not asked:
             first, last = min(self._matrix.releases), max(self._matrix.releases)
@@ -261,61 +273,3 @@ class _Refusal:
         fits = any(python in build.pythons for build in builds for python in here)
         is_lower = floor and seen and all(build.glibc and build.glibc < floor for build in seen)
         return floor if fits and is_lower else None
-
-    def _conflict(self, found: Sequence[Dependence]) -> Finding:
-        """Of several, the one nearest to TensorFlow."""
-        if finding := self._two_tensorflows():
-            return finding
-        order = list(load_catalogue(self._matrix.folder).faults)
-        concerns = [e for e in found if _BUILDS.fullmatch(e.package) or _BUILDS.fullmatch(e.needs)]
-        first = min(concerns or found, key=lambda each: order.index(self._code_of(each)))
-        # One version of each package, since a solver lists all that it has tried.
-        sides = {e.package: str(e) for e in reversed(found) if e.needs == first.needs}.values()
-        have = re.search(rf"(?i)you(?:'ll)? have {re.escape(first.needs)} (\d[\w.]*\w)", self._text)
-        other = f"{have[1]} is installed" if have else "something else asks for another version"
-        said = (
-            either(sorted(sides)[:3], "and")
-            if len(sides) > 1 and not have
-            else f"{first}, and {other}"
-        )
-        finding = self._finding(self._code_of(first), f"Packages are in conflict: {said}.")
-        if not concerns:
-            finding = finding._replace(advice="Take versions that go together.", is_certain=False)
-        if have and concerns:
-            return finding._replace(advice=self._partner(first, have[1]) or finding.advice)
-        return finding._replace(command=Change().command())
-
-    def _two_tensorflows(self) -> Finding | None:
-        """pip's warnings are about what is installed, so each of these is."""
-        named = dict(_INSTALLED_BUILD.findall(self._text))
-        if len({*named.values()}) < 2:
-            return None
-        both = either([f"{name} {version}" for name, version in named.items()], "and")
-        return self._finding("mixed-tensorflow", f"{both} are installed in one folder.")
-
-    def _code_of(self, each: Dependence) -> str:
-        pair = {each.package, each.needs}
-        others = {name for name in pair if not _BUILDS.fullmatch(name)}
-        if not others:
-            return "mixed-tensorflow"
-        if "protobuf" in pair:
-            return "protobuf-mismatch"
-        if each.needs.startswith("nvidia-"):
-            return "torch-tf-nvidia-wheel-conflict"
-        if others != pair and others & {"keras", "tensorflow-estimator"}:
-            return "keras-tf-version-skew"
-        if others != pair and self._logs.is_companion(others.pop()):
-            return "companion-version-skew"
-        has_numpy_2 = each.needs == "numpy" and re.search(r"have numpy 2\.", self._text)
-        return (
-            "numpy-2-abi"
-            if has_numpy_2 and "<2." not in each.versions.replace("<2.0", "")
-            else "dependency-mismatch"
-        )
-
-    def _partner(self, each: Dependence, installed: str) -> str | None:
-        for pairing in reversed(self._matrix.companions.get(each.package, ())):
-            if _BUILDS.fullmatch(each.needs) and installed in map(str, pairing.made_for):
-                fitting = f"{each.package}>={pairing.first},<{pairing.below}"
-                return f"TensorFlow {installed} goes with {fitting}."
-        return None

@@ -1,0 +1,79 @@
+"""Packages that an installer finds in conflict, and which fault that is."""
+
+import re
+from collections.abc import Sequence
+
+from tfenv.base.values import either
+from tfenv.faults.catalogue import Finding, load_catalogue
+from tfenv.faults.change import Change
+from tfenv.faults.conflicts import Dependence, asked_versions
+from tfenv.faults.log_knowledge import load_log_knowledge
+from tfenv.matrix.model import Matrix
+
+BUILDS = re.compile(r"tensorflow(-(gpu|cpu|intel|macos|cpu-aws))?")
+_INSTALLED_BUILD = re.compile(
+    r"(?<![\w-])(tensorflow(?:-gpu|-cpu)?) (\d[\w.]{1,20})"
+    r" (?:has requirement|requires) \S+, but you"
+)
+
+
+def conflict_cause(found: Sequence[Dependence], text: str, matrix: Matrix) -> Finding:
+    """Of several, the one nearest to TensorFlow."""
+    catalogue = load_catalogue(matrix.folder)
+    if both := _two_tensorflows(text):
+        return catalogue.finding("mixed-tensorflow", f"{both} are installed in one folder.")
+    order = list(catalogue.faults)
+    concerns = [e for e in found if BUILDS.fullmatch(e.package) or BUILDS.fullmatch(e.needs)]
+    first = min(concerns or found, key=lambda each: order.index(_code_of(each, text, matrix)))
+    have = re.search(rf"(?i)you(?:'ll)? have {re.escape(first.needs)} (\d[\w.]*\w)", text)
+    said = f"{first}, and {have[1]} is installed" if have else _sides(first, found, text)
+    finding = catalogue.finding(_code_of(first, text, matrix), f"Packages are in conflict: {said}.")
+    if not concerns:
+        finding = finding._replace(advice="Take versions that go together.", is_certain=False)
+    if have and concerns:
+        return finding._replace(advice=_partner(first, have[1], matrix) or finding.advice)
+    return finding._replace(command=Change().command())
+
+
+def _sides(first: Dependence, found: Sequence[Dependence], text: str) -> str:
+    # One version of each package, since a solver lists all that it has tried.
+    sides = {e.package: str(e) for e in reversed(found) if e.needs == first.needs}.values()
+    if len(sides) > 1:
+        return either(sorted(sides)[:3], "and")
+    if asked := asked_versions(text, first.needs):
+        return f"{first}, and you ask for {first.needs}{asked}"
+    return f"{first}, and something else asks for another version"
+
+
+def _two_tensorflows(text: str) -> str | None:
+    """pip's warnings are about what is installed, so each of these is."""
+    named = dict(_INSTALLED_BUILD.findall(text))
+    if len({*named.values()}) < 2:
+        return None
+    return either([f"{name} {version}" for name, version in named.items()], "and")
+
+
+def _code_of(each: Dependence, text: str, matrix: Matrix) -> str:
+    pair = {each.package, each.needs}
+    others = {name for name in pair if not BUILDS.fullmatch(name)}
+    if not others:
+        return "mixed-tensorflow"
+    if "protobuf" in pair:
+        return "protobuf-mismatch"
+    if each.needs.startswith("nvidia-"):
+        return "torch-tf-nvidia-wheel-conflict"
+    if others != pair and others & {"keras", "tensorflow-estimator"}:
+        return "keras-tf-version-skew"
+    if others != pair and load_log_knowledge(matrix).is_companion(others.pop()):
+        return "companion-version-skew"
+    has_numpy_2 = each.needs == "numpy" and re.search(r"have numpy 2\.", text)
+    allows_numpy_2 = "<2." in each.versions.replace("<2.0", "")
+    return "numpy-2-abi" if has_numpy_2 and not allows_numpy_2 else "dependency-mismatch"
+
+
+def _partner(each: Dependence, installed: str, matrix: Matrix) -> str | None:
+    for pairing in reversed(matrix.companions.get(each.package, ())):
+        if BUILDS.fullmatch(each.needs) and installed in map(str, pairing.made_for):
+            fitting = f"{each.package}>={pairing.first},<{pairing.below}"
+            return f"TensorFlow {installed} goes with {fitting}."
+    return None

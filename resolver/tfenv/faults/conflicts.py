@@ -1,0 +1,103 @@
+"""Who needs which versions of a package, read from an installer's report on one line."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from packaging.utils import canonicalize_name
+
+NAME = r"(?P<name>[A-Za-z][\w.-]{0,60})(?:\[[\w,-]{0,60}\])?(?:\{[^}]{0,200}\})?"
+_BOUND = r"[=<>~!]=? ?\d[\w.*+]{0,20}"
+# pip puts "and" before the last bound, and Poetry puts || between ranges.
+_NEED = rf"{NAME}(?P<versions> ?\(?{_BOUND}(?:(?:, ?\(?| and | \|\| | ?){_BOUND}){{0,20}})"
+_WHO = (
+    r"(?P<who>[A-Za-z][\w.-]{0,60})(?:\[[\w,-]{0,60}\])?"
+    rf"(?:[ @]|==| \(|(?=[<>]))(?P<version>\d[\w.+]{{0,20}}|(?:{_BOUND},?){{1,2}})\)?"
+)
+_DEPENDENCES = [
+    re.compile(pattern)
+    for pattern in (
+        rf"\b{_WHO} (?:which )?(?:requires|has requirement|depends on) {_NEED}",
+        rf"all versions of (?P<who>[A-Za-z][\w.-]{{0,60}})(?P<version>) depends? on {_NEED}",
+        # In mamba's tree, a need stands below the package that has it.
+        r"(?<![\w.-])(?P<who>[A-Za-z][\w.-]{0,60}) \[?=*(?:\*|(?P<version>\d[\w.]{0,20}))"
+        rf"[^─]{{0,400}}?requires?[ │]{{1,40}}[└├]─ {_NEED}"
+        r"[^─]{0,60}?, (?:which conflicts|for which no)",
+        # In the lists of conda's older solver, after an arrow.
+        r"(?<![\w.-])(?P<who>[A-Za-z][\w.-]{0,60})=+(?P<version>\d[\w.]{0,20})\S{0,60} -> "
+        r"(?P<name>[A-Za-z][\w.-]{0,60})\[version='(?P<versions>[^'|]{1,60})",
+        # PDM and pip-compile name the need first.
+        rf"(?<![\w.-]){_NEED}(?:; [^()]{{1,160}})? \(from (?=\S{{1,80}}@){_WHO}",
+        rf"Requirement\('{_NEED}[^']{{0,160}}'\), parent=LinkCandidate\('\S{{0,300}}/"
+        r"(?P<who>[A-Za-z][\w.]{0,60})-(?P<version>\d[\w.+]{0,20})-",
+    )
+]
+_ONE_OF = re.compile(
+    r"one of: (?P<name>[A-Za-z][\w.-]{0,60})(?P<ranges>\S+(?: (?P=name)[<>=]\S+)+)"
+)
+_ABSENT = re.compile(
+    rf"\b{_WHO} requires {NAME}\S{{0,80}}(?:; [^,]{{1,120}},)? which is not installed"
+)
+_ASKED = [
+    re.compile(pattern)
+    for pattern in (
+        rf"(?:user requested(?: \(constraint\))?|you require|your project depends on) {_NEED}",
+        rf"(?<![\w.-]){_NEED}[ *]{{1,3}}(?:\(from project\)|is requested)",
+        rf"Requirement\('{_NEED}'\), parent=None",
+        rf"So, because [\w.-]{{1,60}} depends on {NAME} \((?P<versions>[\d^~<>=][^)]{{0,60}})\)",
+    )
+]
+_CLASHING_PYTHON = re.compile(r"to be in conflict ?:.{0,300}?(?<!\S)- ?python[ =]{1,2}(\d\.\d+)")
+
+
+class Dependence(NamedTuple):
+    package: str
+    version: str
+    needs: str
+    versions: str
+
+    def __str__(self) -> str:
+        who = f"{self.package} {self.version}".rstrip()
+        return f"{who} needs {self.needs}{self.versions}"
+
+
+def dependences(text: str) -> Iterator[Dependence]:
+    """Those of packages that are absent are no conflict, and are left out."""
+    text = _ONE_OF.sub(_as_alternatives, _ABSENT.sub("", text))
+    for found in (found for pattern in _DEPENDENCES for found in pattern.finditer(text)):
+        yield Dependence(
+            canonicalize_name(found["who"]).removesuffix("-base"),
+            found["version"] or "",
+            canonicalize_name(found["name"]),
+            _tidied(found["versions"]),
+        )
+
+
+def asked_versions(text: str, name: str) -> str | None:
+    """Those of one package that the user's own list asks for."""
+    for found in (found for pattern in _ASKED for found in pattern.finditer(text)):
+        if canonicalize_name(found["name"]) == name:
+            return re.sub(r"^(?=\d)", "==", _tidied(found["versions"]))
+    return None
+
+
+def absent_dependence(text: str) -> Dependence | None:
+    found = _ABSENT.search(text)
+    return found and Dependence(found["who"], found["version"], found["name"], "")
+
+
+def clashing_python(text: str) -> str | None:
+    """The Python that conda 4 names as one side of a conflict."""
+    found = _CLASHING_PYTHON.search(text)
+    return found and found[1]
+
+
+def _as_alternatives(found: re.Match[str]) -> str:
+    """uv lists the ranges one below the other, each with the name."""
+    return found["name"] + found["ranges"].replace(f" {found['name']}", " || ")
+
+
+def _tidied(versions: str) -> str:
+    versions = re.sub(r"[ (]", "", versions.replace(" and ", ",")).rstrip(",.")
+    with_exceptions = re.sub(r"<([\w.]+)\|\|>\1(?![\w.])", r"!=\1", versions)
+    return with_exceptions.replace("||", " or ")

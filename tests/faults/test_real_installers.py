@@ -1,0 +1,126 @@
+"""What pip, uv, conda and micromamba print when they fail, against a server on loopback."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+from uv import find_uv_bin
+
+from tests.support.registry import make_source_archive
+
+PROTOBUF = "protobuf>=3.20.3,!=4.21.0,!=4.21.1,<5"
+
+
+def failure_of(command, **variables):
+    kept = {name: value for name, value in os.environ.items() if not name.startswith("PIP_")}
+    finished = subprocess.run(
+        command,
+        env={**kept, **variables},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        check=False,
+    )
+    assert finished.returncode, finished.stdout
+    return finished.stdout
+
+
+def refuse_with(registry, status):
+    registry.misbehave = lambda handler: handler.send_error(status) or True
+
+
+@pytest.fixture
+def pip(registry, tmp_path):
+    command = [sys.executable, "-m", "pip", "install", "--no-cache-dir", "--no-input"]
+    command += ["--disable-pip-version-check", "--retries=0", "--target", tmp_path / "target"]
+    command += ["--index-url", registry.index_url]
+    return lambda *arguments: failure_of([*command, *arguments], PIP_CONFIG_FILE=os.devnull)
+
+
+@pytest.fixture
+def uv(registry, tmp_path):
+    command = [find_uv_bin(), "pip", "install", "--no-cache", "--no-config"]
+    command += ["--python", sys.executable, "--target", tmp_path / "target"]
+    return lambda *arguments: failure_of([*command, *arguments], UV_HTTP_RETRIES="0")
+
+
+@pytest.fixture(params=["pip", "uv"])
+def installer(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(params=["conda", "micromamba"])
+def conda(request, conda_programs, registry, tmp_path):
+    command = [conda_programs / request.param, "create", "--yes", "--dry-run"]
+    command += ["--prefix", tmp_path / "env", "--override-channels"]
+    command += ["--channel", f"{registry.conda_url}/conda-forge"]
+    variables = {"CONDA_PKGS_DIRS": str(tmp_path / "packages"), "CONDA_REMOTE_MAX_RETRIES": "0"}
+    return lambda *arguments: failure_of([*command, *arguments], **variables)
+
+
+def test_a_conflict_has_both_sides_and_every_bound(explained, registry, installer):
+    registry.add_wheel("tensorflow", "2.12.0", ["numpy", PROTOBUF])
+    for version in ("3.19.6", "3.20.3", "4.21.0", "4.21.1", "4.25.0"):
+        registry.add_wheel("protobuf", version)
+    cause = explained(installer("tensorflow==2.12.0", "protobuf==3.19.6")).findings[0]
+    assert cause.code == "protobuf-mismatch"
+    assert ">=3.20.3" in cause.message and "you ask for protobuf==3.19.6" in cause.message
+
+
+def test_what_a_build_cannot_import_is_not_missing_from_the_program(explained, registry, installer):
+    registry.add_file("h5py", *make_source_archive("h5py", "2.10.0", "import Cython_of_2019"))
+    cause = explained(installer("h5py")).findings[0]
+    assert cause.code == "source-build-failed" and "h5py" in cause.message
+
+
+def test_an_error_after_a_failed_build_is_the_one_that_counts(explained, registry, uv):
+    registry.add_file("h5py", *make_source_archive("h5py", "2.10.0", "import Cython_of_2019"))
+    later = failure_of([sys.executable, "-I", "-S", "-c", "import h5py"])
+    assert explained(uv("h5py") + later).findings[0].code == "package-missing"
+
+
+@pytest.mark.parametrize(
+    ("status", "code"),
+    [(401, "unauthorised"), (403, "unauthorised"), (404, "not-found"), (503, "server-busy")],
+)
+def test_the_answer_of_an_index_to_uv(explained, registry, uv, status, code):
+    refuse_with(registry, status)
+    assert explained(uv("tensorflow==2.15.0")).findings[0].code == code
+
+
+def test_pip_hides_the_answer_of_an_index_and_the_offered_flag_shows_it(explained, registry, pip):
+    assert "-vv" not in explained(pip("tensorflow==2.15.0")).findings[0].message
+    refuse_with(registry, 403)
+    assert "pip install -vv" in explained(pip("tensorflow==2.15.0")).findings[0].message
+    assert explained(pip("-vv", "tensorflow==2.15.0")).findings[0].code == "unauthorised"
+
+
+def test_a_server_without_tls_is_not_called_untrusted(explained, registry, installer, monkeypatch):
+    monkeypatch.delenv("UV_DEFAULT_INDEX")
+    address = registry.index_url.replace("http:", "https:")
+    cause = explained(installer("--index-url", address, "tensorflow")).findings[0]
+    assert "does not answer in TLS" in cause.message
+
+
+@pytest.mark.real
+@pytest.mark.parametrize(("status", "code"), [(403, "unauthorised"), (404, "not-found")])
+def test_the_answer_of_a_channel(explained, registry, conda, status, code):
+    refuse_with(registry, status)
+    assert explained(conda("tensorflow")).findings[0].code == code
+
+
+@pytest.mark.real
+def test_a_package_that_no_channel_has_is_named(explained, conda):
+    cause = explained(conda("keras=3.4")).findings[0]
+    assert cause.message == "The channels have no keras==3.4 for this platform."
+
+
+@pytest.mark.real
+def test_a_conflict_in_a_channel_has_both_sides(explained, registry, conda):
+    registry.add_conda("tensorflow", "2.15.0", depends=[PROTOBUF.replace(">", " >")])
+    for version in ("3.19.6", "4.25.0"):
+        registry.add_conda("protobuf", version)
+    cause = explained(conda("tensorflow", "protobuf=3.19")).findings[0]
+    assert cause.code == "protobuf-mismatch" and "you ask for protobuf=3.19" in cause.message
