@@ -72,3 +72,18 @@ parent=LinkCandidate('file:///wheels/tensorflow-2.15.0-cp311-cp311-linux_x86_64.
 def test_the_cause_is_named(explained, log, code, said):
     cause = explained(log).findings[0]
     assert cause.code == code and said in cause.message
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "critical libmamba Shell not initialized",
+        "EnvironmentLocationNotFound: Not a conda environment: /opt/conda/envs/demo",
+        "job.sh: line 4: python: command not found",
+        "job.sh: line 4: ./train.sh: Permission denied",
+    ],
+)
+def test_a_command_that_did_not_start_is_not_harmless(explained, ending):
+    noise = "I tensorflow/core/util/port.cc:113] oneDNN custom operations are on.\n"
+    assert explained(noise).verdict == "harmless"
+    assert explained(noise + ending).verdict == "unrecognised"

@@ -104,6 +104,40 @@ def test_a_server_without_tls_is_not_called_untrusted(explained, registry, insta
     assert "does not answer in TLS" in cause.message
 
 
+@pytest.mark.parametrize(
+    ("listed", "code", "said"),
+    [
+        ("tensorflow=2.15.0", "foreign-platform-export", "conda's form"),
+        ("_libgcc_mutex=0.1=main", "foreign-platform-export", "conda's form"),
+        ("six @ file:///tmp/build/80754af9/six_1/work", "foreign-platform-export", "pip freeze"),
+        ("pkg-resources==0.0.0", "foreign-platform-export", "belongs to the system"),
+        ("python==3.7", "package-unavailable", "a package of conda"),
+        ("cudatoolkit==10.1", "package-unavailable", "a package of conda"),
+        ("torch==1.7.1+cu110", "package-unavailable", "its maker's own index"),
+    ],
+)
+def test_a_list_that_is_not_for_this_installer(explained, installer, tmp_path, listed, code, said):
+    (tmp_path / "requirements.txt").write_text(listed)
+    cause = explained(installer("-r", tmp_path / "requirements.txt")).findings[0]
+    assert cause.code == code and said in cause.message and "-vv" not in cause.message
+
+
+def test_the_makers_index_is_not_advised_where_it_is_in_use(explained, registry, pip):
+    registry.add_wheel("torch", "2.0.0+cu118")
+    assert "maker" not in explained(pip("torch==1.7.1+cu110")).findings[0].message
+
+
+def test_the_program_git_is_not_the_package_gitpython(explained, pip, monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    cause = explained(pip(f"git+{tmp_path.as_uri()}")).findings[0]
+    assert "the program git" in cause.message and not cause.change
+
+
+def test_pip_below_mamba_is_not_taken_for_a_channel(explained, pip):
+    log = pip("tensorflow==2.4.1") + "critical libmamba pip failed to install packages\n"
+    assert "has wheels for 64-bit Python 3.6 to 3.8" in explained(log).findings[0].message
+
+
 @pytest.mark.real
 @pytest.mark.parametrize(("status", "code"), [(403, "unauthorised"), (404, "not-found")])
 def test_the_answer_of_a_channel(explained, registry, conda, status, code):

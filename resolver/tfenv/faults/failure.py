@@ -82,7 +82,7 @@ _QUOTED_BUILD = re.compile(r"^\s*(?:\[stderr\]|--- stderr:)")
 _OTHER_ERROR = re.compile(
     r"(?i)(?<![\w./\\-])"
     r"(?:error|fatal|failed|failure|cannot|could not|couldn't|unable to)(?![\w./-])"
-    r"|错误|失败"
+    r"|错误|失败|^critical |\w+NotFound: |command not found|no matches found: |Permission denied"
     r"|^(?:invalid.argument|failed.precondition|not.found|data.loss|unimplemented|internal): "
     # The run has ended badly, or goes wrong, and nothing says why.
     r"|exit(?:ed with)? (?:code|status):? -?[1-9]|^Terminated\b|floating point exception"

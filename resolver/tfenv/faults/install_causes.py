@@ -25,10 +25,8 @@ _IN_CONFLICT = re.compile(
     r"incompatible|conflict|unsatisfiable|solving failed|Cannot (?:install|solve)|Impossible"
 )
 _PREVIEW = re.compile(r"==(\d+(?:\.\d+){1,2})[.-]?(?:a|b|rc|alpha|beta)\d*")
-_OF_CONDA = re.compile(
-    r"libmamba|current channels|missing channel|nothing provides|No candidates were"
-)
 _NOTHING_FROM_A_MIRROR = re.compile(r"^(?=.*Looking in indexes).*\(from versions: (?:none)?\)")
+_LISTED_WITH_LABELS = re.compile(r"\(from versions: [^)+]{0,4000}\+")
 _ABOUT_PYTHON = re.compile(r"(?i)different python|requires[- ]python|matching Python|Python ABI")
 
 
@@ -44,7 +42,7 @@ class _Refusal:
 
     def cause(self) -> Finding | None:
         if missing := unavailable(self._text):
-            return self._of_export() or self._with_doubt_of_index(self._why_none(missing))
+            return self._of_export() or self._why_none(missing)
         if finding := refused_wheel_cause(self._text, self._facts, self._matrix):
             return finding
         if package := failed_build(self._text):
@@ -64,7 +62,7 @@ class _Refusal:
 
     def _with_doubt_of_index(self, finding: Finding) -> Finding:
         """pip does not report an index that answers with an error, such as 403 or 503."""
-        if finding.change or not _NOTHING_FROM_A_MIRROR.search(self._text):
+        if not _NOTHING_FROM_A_MIRROR.search(self._text):
             return finding
         doubt = "pip lists no version at all, as it also does when the index refuses to answer."
         test = "`pip install -vv` shows the index's answer."
@@ -117,7 +115,7 @@ class _Refusal:
             return self._finding("wheel-metadata-differs-by-platform")
         if finding := self._of_wrong_name(missing) or self._of_other_system(missing):
             return finding
-        if finding := self._of_withdrawn_preview(missing):
+        if finding := self._of_withdrawn_preview(missing) or self._of_other_source(missing):
             return finding
         if system := self._logs.platform_builds.get(missing.name):
             message = (
@@ -128,7 +126,10 @@ class _Refusal:
                 advice="Ask for tensorflow, which brings it where it is needed."
             )
         if BUILDS.fullmatch(missing.name):
-            return self._why_no_tensorflow(missing)
+            return self._with_doubt_of_index(self._why_no_tensorflow(missing))
+        return self._with_doubt_of_index(self._why_no_other(missing))
+
+    def _why_no_other(self, missing: Unavailable) -> Finding:
         has = f" The last that it sees is {missing.listed[-1]}." if missing.listed else ""
         message = f"The installer finds no {missing} for this Python and platform.{has}"
         # With wheels here both before and after it, that version was never there or is withdrawn.
@@ -137,7 +138,7 @@ class _Refusal:
         if self._logs.is_companion(missing.name) and not is_passed_over:
             finding = self._finding("companion-no-wheel-for-platform", message)
             return finding._replace(command="tfenv create --from .")
-        if _OF_CONDA.search(self._text):
+        if missing.is_of_conda:
             message = f"The channels have no {missing} for this platform."
             advice = "Check its name, which may differ from pip's. Or take it from PyPI."
             finding = self._finding("package-unavailable", message)
@@ -154,9 +155,26 @@ class _Refusal:
         finding = self._finding("package-unavailable", message)
         return finding._replace(advice=f"Ask for {found[1]}.", command=Change().command())
 
+    def _of_other_source(self, missing: Unavailable) -> Finding | None:
+        """Lists for pip often name what only conda, or a maker's own index, has."""
+        is_cuda = load_knowledge(self._matrix.folder).cuda.match(missing.name)
+        if missing.is_of_conda or missing.name.startswith("nvidia-"):
+            return None
+        label = re.search(r"\+\w+", str(missing.versions))
+        if missing.name == "python" or (is_cuda and not missing.listed):
+            message = f"{missing.name} is a package of conda, and pip cannot install it."
+            advice = "Leave it out of the list, or let tfenv read the list."
+        elif label and not _LISTED_WITH_LABELS.search(self._text):
+            message = f"PyPI has no {missing}. A {label[0]} build is in its maker's own index."
+            advice = f"Add that index with --extra-index-url, or leave out {label[0]}."
+        else:
+            return None
+        finding = self._finding("package-unavailable", message)
+        return finding._replace(advice=advice, command=Change().command())
+
     def _of_wrong_name(self, missing: Unavailable) -> Finding | None:
         """People ask pip for what they import."""
-        if missing.listed or _OF_CONDA.search(self._text):
+        if missing.listed or missing.is_of_conda:
             return None
         providers = load_code_knowledge(self._matrix.folder).providers
         names = next((v for k, v in providers.items() if k.lower() == missing.name), None)
@@ -205,7 +223,7 @@ class _Refusal:
             finding = self._finding("no-wheel-for-python", message)
             return finding._replace(advice=advice, command=Change().command())
         release = line_of(asked[-1]) if missing.versions else None
-        if _OF_CONDA.search(self._text):
+        if missing.is_of_conda:
             message = f"The channels have no {missing} for this platform."
             finding = self._finding("no-wheel-for-python", message, release)
             return finding._replace(advice="Take it from PyPI, with the Python that it needs.")

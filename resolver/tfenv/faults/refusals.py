@@ -10,25 +10,25 @@ from packaging.version import Version
 from tfenv.faults.conflicts import NAME
 
 _VERSIONS = r"(?P<versions>(?: ?\(?(?:[=<>~!]=?|\^)=? ?\d[\w.*+]{0,20},?){0,4})"
-_UNAVAILABLE = [
-    re.compile(pattern)
-    for pattern in (
-        rf"satisf(?:y|ies) the requirement {NAME}{_VERSIONS}",
-        rf"No matching distribution found for {NAME}{_VERSIONS}",
-        rf"Distribution `{NAME}{_VERSIONS}.{{0,300}}? can't be installed",
-        rf"\b{NAME}{_VERSIONS} (?:has|have) no (?:usable )?wheels",
-        rf"(?:there is no version of|there are no versions of|no versions of) {NAME}{_VERSIONS}"
-        r"(?! match >)",
-        rf"installation candidates for {NAME}(?: \((?P<versions>[\d.]{{1,12}})\))?",
-        rf"(?:from current|missing in current [\w-]{{1,20}}) channels: - {NAME}{_VERSIONS}",
-        rf"\b{NAME}{_VERSIONS}(?: [\w.]{{0,30}}[\d*][\w.*]{{0,9}}){{0,2}}"
-        r"(?:, which)? does not exist \(perhaps",
-        rf"No candidates were found for {NAME}(?: (?P<versions>[=<>]{{0,2}}\d[\w.*]{{0,20}}))?",
-        rf"Because {NAME}{_VERSIONS} was not found in the",
-        rf"nothing provides (?:requested )?{NAME}{_VERSIONS}",
-        rf"depends on {NAME} \((?P<versions>[^)]{{1,60}})\) which doesn't match any versions",
-    )
-]
+_NOT_IN_THE_INDEX = (
+    rf"satisf(?:y|ies) the requirement {NAME}{_VERSIONS}",
+    rf"No matching distribution found for {NAME}{_VERSIONS}",
+    rf"Distribution `{NAME}{_VERSIONS}.{{0,300}}? can't be installed",
+    rf"\b{NAME}{_VERSIONS} (?:has|have) no (?:usable )?wheels",
+    rf"(?:there is no version of|there are no versions of|no versions of) {NAME}{_VERSIONS}"
+    r"(?! match >)",
+    rf"installation candidates for {NAME}(?: \((?P<versions>[\d.]{{1,12}})\))?",
+    rf"Because {NAME} was not found in the"
+    rf"(?: package registry and (?:you require|your project depends on) (?P=name){_VERSIONS})?",
+    rf"depends on {NAME} \((?P<versions>[^)]{{1,60}})\) which doesn't match any versions",
+)
+_NOT_IN_THE_CHANNELS = (
+    rf"(?:from current|missing in current [\w-]{{1,20}}) channels: - {NAME}{_VERSIONS}",
+    rf"\b{NAME}{_VERSIONS}(?: [\w.]{{0,30}}[\d*][\w.*]{{0,9}}){{0,2}}"
+    r"(?:, which)? does not exist \(perhaps",
+    rf"No candidates were found for {NAME}(?: (?P<versions>[=<>]{{0,2}}\d[\w.*]{{0,20}}))?",
+    rf"nothing provides (?:requested )?{NAME}{_VERSIONS}",
+)
 # PDM does not say which versions were asked for.
 _ONLY_NAMED = re.compile(
     rf"(?:Unable to find (?:a resolution|candidates)|No candidate is found) for `?{NAME}"
@@ -65,6 +65,7 @@ class Unavailable(NamedTuple):
     versions: SpecifierSet
     listed: tuple[Version, ...]
     is_only_named: bool = False
+    is_of_conda: bool = False
 
     def __str__(self) -> str:
         return f"{self.name}{self.versions}"
@@ -72,13 +73,16 @@ class Unavailable(NamedTuple):
 
 def unavailable(text: str) -> Unavailable | None:
     """``text`` is on one line, here and below."""
-    for pattern in _UNAVAILABLE:
-        if matches := list(pattern.finditer(text)):
+    for pattern in (*_NOT_IN_THE_INDEX, *_NOT_IN_THE_CHANNELS):
+        if matches := list(re.finditer(pattern, text)):
             found = matches[-1]
             listed = "".join(_LISTED.findall(text, found.end())[:1])
             finals = re.findall(r"(?<![\w.])\d{1,4}(?:\.\d{1,4}){1,3}(?![\w.])", listed)
             name = canonicalize_name(found["name"].rstrip("."))
-            return Unavailable(name, _specifier(found["versions"] or ""), (*map(Version, finals),))
+            missing = Unavailable(
+                name, _specifier(found["versions"] or ""), (*map(Version, finals),)
+            )
+            return missing._replace(is_of_conda=pattern in _NOT_IN_THE_CHANNELS)
     if named := _ONLY_NAMED.search(text):
         name = canonicalize_name(named["name"].rstrip("."))
         return Unavailable(name, SpecifierSet(), (), is_only_named=True)
