@@ -17,6 +17,8 @@ CASES = [
     ("3.9", "ImportError: cannot import name 'Self' from 'typing'", ">=3.11"),
     ("3.9", "AttributeError: module 'base64' has no attribute 'decodestring'", "3.8"),
     ("3.9", "AttributeError: 'array.array' object has no attribute 'tostring'", "3.8"),
+    ("3.11", "AttributeError: module 'collections' has no attribute 'Mapping'", "3.9"),
+    ("3.14", "AttributeError: module 'ast' has no attribute 'Str'", "3.13"),
     ("3.12", "AttributeError: module 'configparser' has no attribute 'SafeConfigParser'", "3.11"),
     ("3.13", "ModuleNotFoundError: No module named 'audioop'", "3.12"),
     ("3.20", "ModuleNotFoundError: No module named 'audioop'", "3.12"),
@@ -72,3 +74,10 @@ def test_the_table_agrees_with_this_python(explained, name):
     error = f"AttributeError: module '{module}' has no attribute '{last}'"
     findings = explained(on("{}.{}".format(*sys.version_info), error)).findings
     assert any(each.change for each in findings) != hasattr(importlib.import_module(module), last)
+
+
+@pytest.mark.parametrize(("python", "is_hidden"), [("3.8", True), ("3.6", False)])
+def test_a_backport_hides_the_library_only_of_a_later_python(explained, python, is_hidden):
+    error = "AttributeError: module 'typing' has no attribute '_ClassVar'"
+    finding = explained(on(python, error, ("dataclasses.py", "typing._ClassVar"))).findings[0]
+    assert ("hides dataclasses" in finding.message) == is_hidden

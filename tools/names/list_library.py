@@ -20,18 +20,27 @@ _CLASSES = (
     "xml.etree.ElementTree.ElementTree datetime.datetime"
 )
 _BUILT_IN = (str, dict, list, int, float)
+# By module, the names that older Pythons have.
+_KNOWN = {}  # type: dict[str, list[str]]
 
 
 def module_names(path, module):
     # type: (str, object) -> set[str]
     """Without the modules that it merely imports, and the constants that differ by build."""
     names = set()
-    for name in dir(module):
+    for name in dir(module) + _served_on_request(module):
         is_imported = isinstance(getattr(module, name, None), types.ModuleType)
         is_constant = name.isupper() and path != "datetime"
         if not (name.startswith("_") or is_imported or is_constant):
             names.add(path + "." + name)
     return names
+
+
+def _served_on_request(module):
+    # type: (object) -> list[str]
+    """A name on its way out is missing from dir(), and the module's __getattr__ still gives it."""
+    path = getattr(module, "__name__", "")
+    return [name for name in _KNOWN.get(path, ()) if hasattr(module, name)]
 
 
 def walk(path):
@@ -62,6 +71,10 @@ def methods():
 def main():
     # type: () -> None
     warnings.simplefilter("ignore")
+    with open("known.txt") as known:
+        for line in known:
+            module, _, member = line.strip().rpartition(".")
+            _KNOWN.setdefault(module, []).append(member)
     folder = sysconfig.get_path("stdlib")
     found = pkgutil.iter_modules([folder, os.path.join(folder, "lib-dynload")])
     names = set()  # type: set[str]

@@ -3,7 +3,7 @@
 import json
 import subprocess
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -29,7 +29,7 @@ def main() -> None:
     pythons = [_PYTHON_2, *matrix.usable_pythons]
     tables: dict[str, dict[str, list[Version]]] = defaultdict(lambda: defaultdict(list))
     for python in pythons:
-        for kind, names in _listed(engines.python_for(python)).items():
+        for kind, names in _listed(engines.python_for(python), tables["names"]).items():
             for name in names:
                 tables[kind][name].append(python)
     text = [_HEADER]
@@ -38,8 +38,9 @@ def main() -> None:
     (ROOT / "compat_matrix/python_library.toml").write_text("\n".join([*text, ""]))
 
 
-def _listed(python: Path) -> dict[str, list[str]]:
+def _listed(python: Path, known: Iterable[str]) -> dict[str, list[str]]:
     with TemporaryDirectory() as folder:
+        Path(folder, "known.txt").write_text("\n".join(known))
         # Through standard input, so that no file beside the script hides a module.
         output = subprocess.check_output(
             [python, "-BEsS", "-"], input=_SCRIPT.read_bytes(), cwd=folder

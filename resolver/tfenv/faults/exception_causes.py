@@ -1,5 +1,6 @@
 """What one exception tells by itself, through the tables of names and through its frames."""
 
+from tfenv.faults.backports import backport_cause
 from tfenv.faults.catalogue import Finding
 from tfenv.faults.facts import Facts
 from tfenv.faults.failure import Raised
@@ -21,6 +22,7 @@ def overriding_cause(
     return (
         (None if is_of_model else mistyped_keyword(raised, matrix))
         or own_module_cause(raised, matrix)
+        or backport_cause(raised, facts, matrix)
         or generated_code_cause(raised, facts, matrix)
     )
 

@@ -21,9 +21,13 @@ _REFUSED_WHEEL = re.compile(
     r"(?<![\w.+-])([\w.+-]{1,200}\.whl)\s{1,9}is\s{1,9}not\s{1,9}a\s{1,9}supported\s{1,9}wheel"
 )
 _NUMBER = r"(\d{1,4}\.\d{1,3}(?:\.\d{1,3})?)"
+# Words that make a version a bound, and not the one that is installed.
+_BOUND_BEFORE = r"[<>]|than|least|need|must|should|requir|between|above|below|up to"
+_BOUND_AFTER = r"[\d.]*(?:\+(?!\w)| (?:or|and) (?:high|lat|new|abov|low|earl|old|bel)| is requi)"
 _INSTALLED = re.compile(
     rf"(?im)you(?:'ll)? have ([\w.-]{{1,60}}) {_NUMBER}"
-    rf"|\b(tensorflow|tf|keras|numpy)(?: version|\.__version__)[^\n\d]{{0,30}}{_NUMBER}"
+    r"|(?<!requires )\b(tensorflow|tf|keras|numpy)(?: version|\.__version__)"
+    rf"(?:(?!{_BOUND_BEFORE})[^\n\d]){{0,30}}{_NUMBER}(?!{_BOUND_AFTER})"
     rf"|^(tensorflow(?:-[cg]pu)?|keras|numpy) {{2,}}{_NUMBER}"
     rf"|requires (tensorflow)[^\n]{{0,60}}installation of version {_NUMBER}"
 )

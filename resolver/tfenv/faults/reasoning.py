@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from tfenv.faults.aftermath import first_failure
+from tfenv.faults.bystanders import with_fitting_cure
 from tfenv.faults.catalogue import PROGRAM, Finding, Symptom, load_catalogue
 from tfenv.faults.crash_causes import crash_causes
 from tfenv.faults.crash_stack import crash_stack
@@ -48,7 +49,8 @@ class Reasoning:
         self._stack = crash_stack(excerpt.lines) if failure and failure.kind == "crash" else None
         problems, harmless = self._in_the_whole_log()
         if failure:
-            problems = self._ranked(failure, problems)
+            ranked = self._ranked(failure, problems)
+            problems = [with_fitting_cure(each, failure.chain, matrix) for each in ranked]
         elif not problems:
             problems = self._doubts()
         self.findings = [*problems, *harmless]

@@ -73,7 +73,8 @@ def stated_need(raised: Raised, matrix: Matrix) -> Finding | None:
         return found._replace(advice="Add it, in a version that the error names.")
     name = _first_known(_ABOUT_VERSION, text, packages) or _complained_of(text)
     if name and not absent:
-        found = finding(_code_for(name, text, raised), f"The error asks for another {name}.")
+        asker = "The error" if raised.owner in (PROJECT, name) else f"The package {raised.owner}"
+        found = finding(_code_for(name, text, raised), f"{asker} asks for another {name}.")
         return _for_another_version(found)
     if not (name := _first_known(_ABOUT_ABSENCE, text, packages)):
         return _unknown_package(text, raised, matrix)
@@ -141,7 +142,7 @@ def _code_for(name: str, text: str, raised: Raised) -> str:
         codes = {"python": "python-unsuitable", "protobuf": "protobuf-mismatch"}
         return codes.get(name, "dependency-mismatch")
     asker = raised.owner
-    is_of_both = re.search(r"(?i)\bkeras", text) and "tensorflow" in text.lower()
+    is_of_both = re.search(r"(?i)\bkeras(?![\w-])", text) and "tensorflow" in text.lower()
     is_of_the_pair = asker in ("tensorflow", "keras", "tf_keras") or is_of_both
     if is_of_the_pair:
         return "keras-tf-version-skew"
