@@ -49,3 +49,10 @@ def test_a_package_with_keras_in_its_name_is_not_keras(explained):
     error = "RuntimeError: The Tensorflow package version needs to be at least 2.11.0 for KerasCV"
     log = traceback(error, "import keras_cv", ("keras_cv/version_check.py", "raise error"))
     assert explained(log).findings[0].code == "companion-version-skew"
+
+
+def test_r_gives_its_message_below_the_place(explained):
+    log = (
+        'Error in image_load("a.png") : \n  The Pillow Python package is required to load images\n'
+    )
+    assert explained(log).findings[0].change.packages == ("pillow",)

@@ -7,6 +7,7 @@ from tfenv.faults.catalogue import Finding, load_catalogue
 from tfenv.faults.change import Change
 from tfenv.faults.facts import Facts
 from tfenv.faults.failure import Raised
+from tfenv.faults.pickles import is_unpickling
 from tfenv.faults.running import releases_with_keras_3
 from tfenv.matrix.model import Matrix
 
@@ -14,7 +15,6 @@ NEWER, OLDER = "model-from-newer-keras", "keras-3"
 _READS_A_MODEL = re.compile(r"load_model\(|model_from_(json|yaml|config)\(")
 _BUILDS_AN_OBJECT = re.compile(r"from_config\(|deserialize")
 _SAYS_SO = re.compile(r"when deserializing class|could not be deserialized|Full object config")
-_UNPICKLES = re.compile(r"\b(pickle|joblib)\.loads?\(")
 
 
 def is_loading_a_model(chain: Sequence[Raised]) -> bool:
@@ -22,7 +22,7 @@ def is_loading_a_model(chain: Sequence[Raised]) -> bool:
     source = "\n".join(frame.source for raised in chain for frame in raised.frames)
     if _READS_A_MODEL.search(source) and _BUILDS_AN_OBJECT.search(source):
         return True
-    if _UNPICKLES.search(source):
+    if is_unpickling(chain):
         return any(re.match(r"No module named '(keras|tensorflow)\.", e.message) for e in chain)
     return any(_SAYS_SO.search(raised.first_line) for raised in chain)
 

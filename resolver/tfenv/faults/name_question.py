@@ -9,6 +9,7 @@ from tfenv.faults.failure import Raised
 from tfenv.faults.frames import PROJECT
 from tfenv.faults.lacking_name import LackingName
 from tfenv.faults.log_knowledge import load_log_knowledge
+from tfenv.faults.pickles import is_unpickling
 from tfenv.matrix.code_knowledge import load_code_knowledge
 from tfenv.matrix.model import Matrix
 
@@ -30,6 +31,8 @@ class NameQuestion:
         self._is_of_model = is_of_model and self._module in FRAMEWORK
         if self._is_of_model:
             self._who = "The saved model"
+        elif self._asker == PROJECT and is_unpickling([raised._replace(frames=raised.frames[-1:])]):
+            self._who = "The pickled file"
 
     def _who_asked(self) -> str:
         """Wrappers in the package that lacks the name stand between its caller and the error."""

@@ -22,6 +22,7 @@ from tfenv.faults.model_loading import (
     is_model_likely_older,
 )
 from tfenv.faults.own_errors import own_error, with_doubt_of_keras_3
+from tfenv.faults.pickles import for_a_pickle
 from tfenv.faults.scan import Hit, Scan
 from tfenv.faults.signs import SignReader
 from tfenv.faults.stated_needs import stated_need
@@ -33,6 +34,8 @@ _SAW_GPU = "This reads like a fault, but TensorFlow went on to find the GPU."
 # The table of names knows more about these than a sign does.
 _ABOUT_NAMES = ("keras-3", "tf1-code-on-tf2")
 _MOST_LINES_CHECKED = 40
+# R puts a long message on the next line.
+_HEADING_OF_R = re.compile(r"Error in .* :")
 # Wherever these are raised, the place says nothing of their cause.
 _ABOUT_PATHS = ("FileNotFoundError", "IsADirectoryError", "NotADirectoryError")
 
@@ -49,7 +52,7 @@ class Reasoning:
         self._stack = crash_stack(excerpt.lines) if failure and failure.kind == "crash" else None
         problems, harmless = self._in_the_whole_log()
         if failure:
-            ranked = self._ranked(failure, problems)
+            ranked = (for_a_pickle(each, failure.chain) for each in self._ranked(failure, problems))
             problems = [with_fitting_cure(each, failure.chain, matrix) for each in ranked]
         elif not problems:
             problems = self._doubts()
@@ -95,7 +98,8 @@ class Reasoning:
         """The last line that reads like an error, and that no harmless sign accounts for."""
         lines = self._excerpt.lines
         if (index := self._last_not_harmless(alarming_lines(lines))) is not None:
-            return Failure("message", 0, index, len(lines))
+            is_heading = _HEADING_OF_R.fullmatch(lines[index]) and index + 1 < len(lines)
+            return Failure("message", 0, index + bool(is_heading), len(lines))
         # A paste may hold the message of an exception, and not its name.
         symptom = self._signs.symptom(self._signs.scan_part(self._excerpt, 0, len(lines)))
         first = self._excerpt.first

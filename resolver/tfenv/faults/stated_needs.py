@@ -38,7 +38,7 @@ _ABOUT_ABSENCE = [
         rf"\binstall(?: the| package| -\S{{1,12}})* {_NAME}",
         rf"\b{_NAME}(?: package| library| module)? (?:is|was) not installed",
         rf"requires the {_NAME} (?:library|package|module)",
-        rf"\b{_NAME} is required",
+        rf"\b{_NAME}(?: Python package)? is required",
         rf"\bhave {_NAME} installed",
     )
 ]
