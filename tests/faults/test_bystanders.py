@@ -56,3 +56,27 @@ def test_r_gives_its_message_below_the_place(explained):
         'Error in image_load("a.png") : \n  The Pillow Python package is required to load images\n'
     )
     assert explained(log).findings[0].change.packages == ("pillow",)
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        "AttributeError: 'tuple' object has no attribute 'copy'",
+        "ValueError: The requested array has an inhomogeneous shape after 1 dimensions."
+        " The detected shape was (2,) + inhomogeneous part.",
+    ],
+)
+def test_the_pair_from_gyms_reset_fails_far_from_the_call(explained, error):
+    assert explained(traceback(error, "keep(observation)")).findings[0].change.packages == (
+        "gym<0.26",
+    )
+    assert "gym" not in explained(traceback(error, "keep(row)")).findings[0].message
+
+
+@pytest.mark.parametrize(
+    ("call", "argument", "codes"),
+    [("Layer.add_variable", "initializer", ["keras-3"]), ("Dense.__init__", "units", [])],
+)
+def test_an_argument_that_keras_came_to_require(explained, call, argument, codes):
+    log = traceback(f"TypeError: {call}() missing 1 required positional argument: '{argument}'")
+    assert [each.code for each in explained(log).findings if each.is_problem] == codes

@@ -9,7 +9,12 @@ from tfenv.faults.failure import Raised
 from tfenv.faults.frames import PROJECT, PYTHON
 from tfenv.faults.keras_misfits import keras_misfit
 from tfenv.faults.log_knowledge import load_log_knowledge
-from tfenv.faults.members import changing_method, members_table, versions_with_word
+from tfenv.faults.members import (
+    changing_keyword,
+    changing_method,
+    members_table,
+    versions_with_word,
+)
 from tfenv.faults.required_arguments import required_argument_cause
 from tfenv.faults.stated_needs import stated_need
 from tfenv.matrix.code_knowledge import load_code_knowledge
@@ -28,6 +33,7 @@ _ARGUMENTS = re.compile(
 )
 _CALLEE = re.compile(r"(?:\w{1,80}\.)?(\w{1,80})\(\)")
 _SHIFTED = re.compile(r"([\w.]{1,200})(?<!__)\(\) (?:takes .{1,20} positional|got multiple values)")
+_LEFT_OUT = re.compile(r"(\w{1,80}\.\w{1,80})\(\) missing \d required positional \w+: '(\w{1,80})'")
 _PRIVATE_FUNCTION = re.compile(r"(?:^|\.)_[a-z]\w*\(\)")
 _IMPORTED = re.compile(r"cannot import name '?(\w{1,80})'?$")
 _OF_A_NAME = re.compile(r"(?i)cannot import name|no module named|relative import")
@@ -169,6 +175,8 @@ def _of_call(text: str, raised: Raised, facts: Facts, matrix: Matrix) -> _Guess 
         return None
     if (callee := _SHIFTED.match(text)) and (name := changing_method(callee[1], matrix)):
         return "keras-3", f"The arguments of {name} differ between versions of Keras."
+    if (call := _LEFT_OUT.match(text)) and (member := changing_keyword(call[1], call[2], matrix)):
+        return "keras-3", f"Only some versions of Keras require {call[2]} in {member.name}."
     if not frame:
         return _of_inner_call(text)
     if owner == PROJECT:
@@ -232,7 +240,7 @@ def _code_for_keyword(keyword: str, facts: Facts, matrix: Matrix) -> str | None:
             is_current = not re.search("compat|legacy|python", path)
             if is_current and any(each.get(keyword, 0) & today for each in takers):
                 return "tensorflow-too-old"
-            code = gone
+            code = "keras-3" if "keras" in path else gone
     if not code and (versions := versions_with_word(keyword, matrix)):
         published = list(members_table(matrix).published)
         code = "keras-3" if versions[-1] < published[-1] else "tensorflow-too-old"
