@@ -47,7 +47,10 @@ def test_the_file_of_an_earlier_line_places_nothing(explained):
         ),
         ("ValueError: RaggedTensor.numpy() is only supported in eager mode.", "tensorflow-too-old"),
         ("AttributeError: 'BatchDataset' object has no attribute 'ndim'", "tensorflow-too-old"),
-        ("failed call to cuInit: CUDA_ERROR_NOT_FOUND: named symbol not found", "driver-error"),
+        (
+            "failed call to cuInit: CUDA_ERROR_NOT_FOUND: named symbol not found",
+            "container-without-gpu",
+        ),
         ("ValueError: Unknown metric function:fmeasure", "tensorflow-too-new"),
         ("ImportError: libprotobuf.so.21: cannot open shared object file", "protobuf-mismatch"),
         (

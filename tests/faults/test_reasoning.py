@@ -435,3 +435,8 @@ def test_a_blocked_file_is_not_a_missing_runtime_and_no_build_is_offered(explain
 def test_the_cause_of_an_exception_is_fatal(explained):
     log = traceback("AttributeError: module 'gast' has no attribute 'Num'")
     assert explained(log).findings[0].severity == "fatal"
+
+
+@pytest.mark.parametrize("log", OWN_BUGS)
+def test_a_bug_in_the_program_is_something_to_fix(explained, log):
+    assert "Nothing to fix" not in explained(log).findings[0].remedy

@@ -31,3 +31,8 @@ def test_a_conflict_needs_two_packages(explained, second, code):
 def test_a_build_for_one_system_does_not_get_the_pythons_of_tensorflow(explained):
     finding = explained(NO_VERSION.format("tensorflow-macos==2.9.0", "none")).findings[0]
     assert "only for macOS" in finding.message and "3.7" not in finding.message
+
+
+def test_an_unpinned_tensorflow_does_not_get_the_pythons_of_all_releases(explained):
+    message = explained(NO_VERSION.format("tensorflow", "none")).findings[0].message
+    assert "sees no release" in message and "2.7" not in message

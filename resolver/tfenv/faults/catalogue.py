@@ -100,7 +100,8 @@ class Finding(NamedTuple):
 
     @property
     def remedy(self) -> str:
-        advice = self.advice or "Nothing to fix."
+        is_of_program = self.code == PROGRAM
+        advice = self.advice or ("Correct the program." if is_of_program else "Nothing to fix.")
         return f"{advice} Run: {self.command}" if self.command else advice
 
     def cured_by(self, change: Change) -> "Finding":

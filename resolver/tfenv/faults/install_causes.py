@@ -247,8 +247,11 @@ class _Refusal:
         elif here:
             message += " This Python has such a version, so it may be 32-bit, or for another"
             message += " processor, or its pip may be too old."
-        else:
+        elif missing.versions or listed:
             message += " The log does not show which Python this is."
+        else:
+            message = "The installer sees no release of TensorFlow, as with a 32-bit Python or a"
+            message += f" new one. The newest release that tfenv knows takes up to {pythons[-1]}."
         return self._finding("no-wheel-for-python", message, release)
 
     def _old_pip(self, listed: Sequence[Version], release: Version | None) -> Finding:

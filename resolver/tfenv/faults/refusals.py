@@ -43,6 +43,7 @@ _BUILT = re.compile(
     r"(?:Failed building wheel for|Could not build wheels for|Failed to build)"
     r":? [`']?([A-Za-z][\w.-]{0,60})"
     r"|not a problem with poetry but (?:one of the following issues )?with ([A-Za-z][\w.-]{0,60})"
+    r"|while trying to install package\. ╰─> ([A-Za-z][\w.-]{0,60})"
     r"|add ([A-Za-z][\w.-]{0,60}) failed: Traceback"
     r"|setup\.py install for ([A-Za-z][\w.-]{0,60}) did not run"
 )
