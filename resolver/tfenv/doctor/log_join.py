@@ -16,6 +16,7 @@ from tfenv.faults.change import FROM_HERE
 from tfenv.faults.explain import Explanation, explain
 from tfenv.faults.facts import Facts, releases_of
 from tfenv.faults.frames import PROJECT
+from tfenv.faults.hiding import hiding_in_folder
 from tfenv.faults.own_modules import missing_module, module_in_folder
 from tfenv.faults.scan import Hit
 from tfenv.importer.model import Reading
@@ -67,7 +68,7 @@ class LogJoiner:
     def explain(self, log: IO[bytes]) -> Explanation:
         explanation = explain(log, self._subject.matrix, self.facts)
         findings = [self._for_this_environment(each) for each in explanation.findings]
-        if explanation.is_open and (own := self._own_module(explanation)):
+        if own := self._hiding_file(explanation) or self._own_module(explanation):
             findings = [own, *(each for each in findings if not each.is_cause)]
         elif explanation.is_open and (explanation.error or findings):
             findings = self._settled(findings)
@@ -85,11 +86,17 @@ class LogJoiner:
         expected = expected._replace(line=guess.line, number=guess.number)
         return joined._replace(findings=[expected, *joined.findings])
 
+    def _hiding_file(self, explanation: Explanation) -> Finding | None:
+        if not (error := explanation.error):
+            return None
+        found = hiding_in_folder(error.line, self._folder, self._subject.matrix)
+        return found and found._replace(line=error.line, number=error.number)
+
     def _own_module(self, explanation: Explanation) -> Finding | None:
         """The log cannot tell a missing package from a file of the project, and the folder can."""
         error, matrix, folder = explanation.error, self._subject.matrix, self._folder
         is_asked_by_project = all(frame.owner == PROJECT for frame in explanation.frames[-1:])
-        if not (error and is_asked_by_project):
+        if not (error and is_asked_by_project and explanation.is_open):
             return None
         if not (module := missing_module(error.line, matrix)):
             return None

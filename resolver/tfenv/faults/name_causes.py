@@ -21,7 +21,7 @@ from tfenv.faults.name_question import FRAMEWORK, PARTS_OF_KERAS, TITLES, NameQu
 from tfenv.faults.python_names import python_name_cause
 from tfenv.faults.running import running_versions
 from tfenv.faults.unimportable import unimportable_cause
-from tfenv.faults.untabled_names import UntabledName, is_hidden_by_a_file
+from tfenv.faults.untabled_names import UntabledName
 from tfenv.matrix.model import Matrix
 from tfenv.matrix.names import NameTable
 from tfenv.matrix.spans import open_ended, span_text
@@ -41,7 +41,7 @@ def name_cause(
         return None
     finding = unimportable_cause(lacking, raised, facts, matrix)
     question = lacking, raised, facts, matrix, is_of_model
-    if lacking.table and not is_hidden_by_a_file(lacking, raised):
+    if lacking.table:
         finding = finding or _TabledName(*question).answer(lacking.table)
     else:
         finding = finding or UntabledName(*question).answer()

@@ -1,4 +1,4 @@
-"""A missing name that no table explains: its package has none, or a file hides the package."""
+"""A missing name that no table explains, since its package has none."""
 
 import re
 import sys
@@ -8,20 +8,12 @@ from packaging.utils import canonicalize_name
 
 from tfenv.faults.catalogue import Finding
 from tfenv.faults.change import Change
-from tfenv.faults.failure import Raised
 from tfenv.faults.frames import PROJECT
-from tfenv.faults.lacking_name import LackingName
 from tfenv.faults.name_question import NameQuestion
-
-
-def is_hidden_by_a_file(lacking: LackingName, raised: Raised) -> bool:
-    return f"'{lacking.name.partition('.')[0]}' is not a package" in raised.message
 
 
 class UntabledName(NameQuestion):
     def answer(self) -> Finding | None:
-        if is_hidden_by_a_file(self._lacking, self._raised):
-            return self._hidden_package()
         module, providers = self._module, self._code.providers.get(self._module, [])
         if module in sys.stdlib_module_names:
             return self._of_python()
@@ -67,8 +59,8 @@ class UntabledName(NameQuestion):
             return None
         message = f"{self._who} uses {self._lacking}, which this Python's library lacks."
         advice = (
-            "It needs another version of Python or another system, or this Python was compiled "
-            "without that part, or a file of the same name hides it."
+            f"If the project has a file {self._module}.py, rename it. Otherwise it needs another "
+            "version of Python or another system, or this Python was compiled without that part."
         )
         return self._found("python-unsuitable", message, advice)._replace(is_certain=False)
 
@@ -80,9 +72,3 @@ class UntabledName(NameQuestion):
         is_known = module in self._code.providers or module in self._logs.other_packages
         is_known = is_known or self._logs.is_companion(module)
         return is_known or any(frame.owner == module for frame in self._raised.frames)
-
-    def _hidden_package(self) -> Finding | None:
-        if not (self._lacking.table or self._is_installed_package()):
-            return None
-        message = f"A single file is imported as {self._module}, in place of the package."
-        return self._found("user-code", message, f"Rename the project's {self._module}.py.")
