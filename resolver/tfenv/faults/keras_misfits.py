@@ -44,7 +44,8 @@ def keras_misfit(raised: Raised, facts: Facts, matrix: Matrix) -> Finding | None
 def _package_called_by_keras(raised: Raised) -> str | None:
     """One whose layer, metric or callback raised the error itself."""
     owner = raised.owner
-    return None if owner in (PROJECT, "keras", "tensorflow", "numpy") else owner
+    is_importing = any(re.match(rf"(import|from) {owner}\b", each.source) for each in raised.frames)
+    return None if is_importing or owner in (PROJECT, "keras", "tensorflow", "numpy") else owner
 
 
 def _keras_packages(raised: Raised) -> Iterator[str]:
