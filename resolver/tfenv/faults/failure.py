@@ -160,13 +160,10 @@ def _is_part_of(exception: Failure, refusal: int, lines: Sequence[str]) -> bool:
     quoted = _last(_QUOTED_BUILD, lines[: exception.at])
     if quoted is None or quoted < refusal:
         return refusal >= exception.start
-    # Its quotation is indented, or ends with a rule.
-    is_indented = lines[quoted].startswith(" ")
-    return (
-        lines[exception.at].startswith(" ")
-        if is_indented
-        else "---" not in lines[quoted : exception.at]
-    )
+    # The quotation is indented, or ends with a rule.
+    if lines[quoted].startswith(" "):
+        return lines[exception.at].startswith(" ")
+    return "---" not in lines[quoted : exception.at]
 
 
 def alarming_lines(lines: Sequence[str]) -> list[int]:
