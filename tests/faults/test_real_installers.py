@@ -13,10 +13,9 @@ PROTOBUF = "protobuf>=3.20.3,!=4.21.0,!=4.21.1,<5"
 
 
 def failure_of(command, **variables):
-    kept = {name: value for name, value in os.environ.items() if not name.startswith("PIP_")}
     finished = subprocess.run(
         command,
-        env={**kept, **variables},
+        env={**os.environ, **variables},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

@@ -68,7 +68,7 @@ class LogJoiner:
     def explain(self, log: IO[bytes]) -> Explanation:
         explanation = explain(log, self._subject.matrix, self.facts)
         findings = [self._for_this_environment(each) for each in explanation.findings]
-        if own := self._hiding_file(explanation) or self._own_module(explanation):
+        if own := self._in_the_folder(explanation):
             findings = [own, *(each for each in findings if not each.is_cause)]
         elif explanation.is_open and (explanation.error or findings):
             findings = self._settled(findings)
@@ -86,23 +86,22 @@ class LogJoiner:
         expected = expected._replace(line=guess.line, number=guess.number)
         return joined._replace(findings=[expected, *joined.findings])
 
-    def _hiding_file(self, explanation: Explanation) -> Finding | None:
+    def _in_the_folder(self, explanation: Explanation) -> Finding | None:
+        """The log cannot tell a package from a file of the project, and the folder can."""
         if not (error := explanation.error):
             return None
         found = hiding_in_folder(error.line, self._folder, self._subject.matrix)
+        is_asked_by_project = all(frame.owner == PROJECT for frame in explanation.frames[-1:])
+        if not found and is_asked_by_project and explanation.is_open:
+            found = self._own_module(error.line)
         return found and found._replace(line=error.line, number=error.number)
 
-    def _own_module(self, explanation: Explanation) -> Finding | None:
-        """The log cannot tell a missing package from a file of the project, and the folder can."""
-        error, matrix, folder = explanation.error, self._subject.matrix, self._folder
-        is_asked_by_project = all(frame.owner == PROJECT for frame in explanation.frames[-1:])
-        if not (error and is_asked_by_project and explanation.is_open):
-            return None
-        if not (module := missing_module(error.line, matrix)):
+    def _own_module(self, line: str) -> Finding | None:
+        matrix, folder = self._subject.matrix, self._folder
+        if not (module := missing_module(line, matrix)):
             return None
         homes = find_files(Reading(root=folder, base=folder), folder).modules.get(module, ())
-        found = module_in_folder(module, homes, folder, matrix)
-        return found and found._replace(line=error.line, number=error.number)
+        return module_in_folder(module, homes, folder, matrix)
 
     def _settled(self, findings: list[Finding]) -> list[Finding]:
         subject = self._subject

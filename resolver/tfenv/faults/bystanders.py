@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from tfenv.faults.catalogue import Finding, load_catalogue
-from tfenv.faults.failure import Raised
+from tfenv.faults.frames import Frame
 from tfenv.matrix.model import Matrix
 
 _REPAIR = "tfenv doctor --fix"
@@ -11,10 +11,9 @@ _CHECKED_ONLY_FOR_TENSORFLOW = ("dependency-mismatch", "numpy-2-abi", "numpy-rem
 _FRAMEWORK = ("tensorflow", "keras", "tf_keras", "tensorboard")
 
 
-def with_fitting_cure(finding: Finding, chain: Sequence[Raised], matrix: Matrix) -> Finding:
+def with_fitting_cure(finding: Finding, frames: Sequence[Frame], matrix: Matrix) -> Finding:
     if finding.command != _REPAIR or finding.code not in _CHECKED_ONLY_FOR_TENSORFLOW:
         return finding
-    frames = [frame for raised in chain for frame in raised.frames]
     has_a_part = any(
         frame.owner in _FRAMEWORK or any(name in frame.source for name in _FRAMEWORK)
         for frame in frames

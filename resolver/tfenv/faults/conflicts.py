@@ -14,39 +14,34 @@ _WHO = (
     r"(?P<who>[A-Za-z][\w.-]{0,60})(?:\[[\w,-]{0,60}\])?"
     rf"(?:[ @]|==| \(|(?=[<>]))(?P<version>\d[\w.+]{{0,20}}|(?:{_BOUND},?){{1,2}})\)?"
 )
-_DEPENDENCES = [
-    re.compile(pattern)
-    for pattern in (
-        rf"\b{_WHO} (?:which )?(?:requires|has requirement|depends on) {_NEED}",
-        rf"all versions of (?P<who>[A-Za-z][\w.-]{{0,60}})(?P<version>) depends? on {_NEED}",
-        # In mamba's tree, a need stands below the package that has it.
-        r"(?<![\w.-])(?P<who>[A-Za-z][\w.-]{0,60}) \[?=*(?:\*|(?P<version>\d[\w.]{0,20}))"
-        rf"[^─]{{0,400}}?requires?[ │]{{1,40}}[└├]─ {_NEED}"
-        r"[^─]{0,60}?, (?:which conflicts|for which no)",
-        # In the lists of conda's older solver, after an arrow.
-        r"(?<![\w.-])(?P<who>[A-Za-z][\w.-]{0,60})=+(?P<version>\d[\w.]{0,20})\S{0,60} -> "
-        r"(?P<name>[A-Za-z][\w.-]{0,60})\[version='(?P<versions>[^'|]{1,60})",
-        # PDM and pip-compile name the need first.
-        rf"(?<![\w.-]){_NEED}(?:; [^()]{{1,160}})? \(from (?=\S{{1,80}}@){_WHO}",
-        rf"Requirement\('{_NEED}[^']{{0,160}}'\), parent=LinkCandidate\('\S{{0,300}}/"
-        r"(?P<who>[A-Za-z][\w.]{0,60})-(?P<version>\d[\w.+]{0,20})-",
-    )
-]
+# These are slow to compile, and most logs are not an installer's, so they stay text until used.
+_DEPENDENCES = (
+    rf"\b{_WHO} (?:which )?(?:requires|has requirement|depends on) {_NEED}",
+    rf"all versions of (?P<who>[A-Za-z][\w.-]{{0,60}})(?P<version>) depends? on {_NEED}",
+    # In mamba's tree, a need stands below the package that has it.
+    r"(?<![\w.-])(?P<who>[A-Za-z][\w.-]{0,60}) \[?=*(?:\*|(?P<version>\d[\w.]{0,20}))"
+    rf"[^─]{{0,400}}?requires?[ │]{{1,40}}[└├]─ {_NEED}"
+    r"[^─]{0,60}?, (?:which conflicts|for which no)",
+    # In the lists of conda's older solver, after an arrow.
+    r"(?<![\w.-])(?P<who>[A-Za-z][\w.-]{0,60})=+(?P<version>\d[\w.]{0,20})\S{0,60} -> "
+    r"(?P<name>[A-Za-z][\w.-]{0,60})\[version='(?P<versions>[^'|]{1,60})",
+    # PDM and pip-compile name the need first.
+    rf"(?<![\w.-]){_NEED}(?:; [^()]{{1,160}})? \(from (?=\S{{1,80}}@){_WHO}",
+    rf"Requirement\('{_NEED}[^']{{0,160}}'\), parent=LinkCandidate\('\S{{0,300}}/"
+    r"(?P<who>[A-Za-z][\w.]{0,60})-(?P<version>\d[\w.+]{0,20})-",
+)
 _ONE_OF = re.compile(
     r"one of: (?P<name>[A-Za-z][\w.-]{0,60})(?P<ranges>\S+(?: (?P=name)[<>=]\S+)+)"
 )
 _ABSENT = re.compile(
     rf"\b{_WHO} requires {NAME}\S{{0,80}}(?:; [^,]{{1,120}},)? which is not installed"
 )
-_ASKED = [
-    re.compile(pattern)
-    for pattern in (
-        rf"(?:user requested(?: \(constraint\))?|you require|your project depends on) {_NEED}",
-        rf"(?<![\w.-]){_NEED}[ *]{{1,3}}(?:\(from project\)|is requested)",
-        rf"Requirement\('{_NEED}'\), parent=None",
-        rf"So, because [\w.-]{{1,60}} depends on {NAME} \((?P<versions>[\d^~<>=][^)]{{0,60}})\)",
-    )
-]
+_ASKED = (
+    rf"(?:user requested(?: \(constraint\))?|you require|your project depends on) {_NEED}",
+    rf"(?<![\w.-]){_NEED}[ *]{{1,3}}(?:\(from project\)|is requested)",
+    rf"Requirement\('{_NEED}'\), parent=None",
+    rf"So, because [\w.-]{{1,60}} depends on {NAME} \((?P<versions>[\d^~<>=][^)]{{0,60}})\)",
+)
 _CLASHING_PYTHON = re.compile(r"to be in conflict ?:.{0,300}?(?<!\S)- ?python[ =]{1,2}(\d\.\d+)")
 
 
@@ -64,7 +59,7 @@ class Dependence(NamedTuple):
 def dependences(text: str) -> Iterator[Dependence]:
     """Those of packages that are absent are no conflict, and are left out."""
     text = _ONE_OF.sub(_as_alternatives, _ABSENT.sub("", text))
-    for found in (found for pattern in _DEPENDENCES for found in pattern.finditer(text)):
+    for found in (found for pattern in _DEPENDENCES for found in re.finditer(pattern, text)):
         yield Dependence(
             canonicalize_name(found["who"]).removesuffix("-base"),
             found["version"] or "",
@@ -75,7 +70,7 @@ def dependences(text: str) -> Iterator[Dependence]:
 
 def asked_versions(text: str, name: str) -> str | None:
     """Those of one package that the user's own list asks for."""
-    for found in (found for pattern in _ASKED for found in pattern.finditer(text)):
+    for found in (found for pattern in _ASKED for found in re.finditer(pattern, text)):
         if canonicalize_name(found["name"]) == name:
             return re.sub(r"^(?=\d)", "==", _tidied(found["versions"]))
     return None

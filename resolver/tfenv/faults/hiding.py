@@ -56,10 +56,11 @@ def _imported_by_mistake(raised: Raised) -> str | None:
     frames = [frame for frame in raised.frames if not frame.path.startswith("<frozen")]
     for asker, frame in pairwise(frames):
         module = _module_of(frame.path)
-        is_imported = re.match(rf"(import (\w+, )*|from ){re.escape(module)}\b", asker.source)
         is_meant = asker.owner == PROJECT and _module_of(asker.path) != module
         is_of_the_project = frame.path == frames[0].path or _is_of_the_project(frame.path)
-        if is_imported and is_of_the_project and not is_meant:
+        if is_meant or not is_of_the_project:
+            continue
+        if re.match(rf"(import (\w+, )*|from ){re.escape(module)}\b", asker.source):
             return frame.path
     return None
 

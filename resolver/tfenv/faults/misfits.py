@@ -232,7 +232,7 @@ def _of_import(name: str, source: str, raised: Raised, matrix: Matrix) -> _Guess
 def _code_for_keyword(keyword: str, facts: Facts, matrix: Matrix) -> str | None:
     """One that today's release takes somewhere is probably too new for the installed one."""
     code = None
-    for module, gone in (("tensorflow", "tf1-code-on-tf2"), ("keras", "keras-3")):
+    for module in ("tensorflow", "keras"):
         table = name_table(matrix.folder, module)
         today = table.bit_of(max(table.published))
         for path in table.paths_with(f'"{keyword}":'):
@@ -240,7 +240,7 @@ def _code_for_keyword(keyword: str, facts: Facts, matrix: Matrix) -> str | None:
             is_current = not re.search("compat|legacy|python", path)
             if is_current and any(each.get(keyword, 0) & today for each in takers):
                 return "tensorflow-too-old"
-            code = "keras-3" if "keras" in path else gone
+            code = "keras-3" if "keras" in path else "tf1-code-on-tf2"
     if not code and (versions := versions_with_word(keyword, matrix)):
         published = list(members_table(matrix).published)
         code = "keras-3" if versions[-1] < published[-1] else "tensorflow-too-old"

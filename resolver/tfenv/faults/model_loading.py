@@ -19,10 +19,11 @@ _SAYS_SO = re.compile(r"when deserializing class|could not be deserialized|Full 
 
 def is_loading_a_model(chain: Sequence[Raised]) -> bool:
     """Whether the error comes from what a file holds, and not from the call that opens it."""
-    source = "\n".join(frame.source for raised in chain for frame in raised.frames)
+    frames = [frame for raised in chain for frame in raised.frames]
+    source = "\n".join(frame.source for frame in frames)
     if _READS_A_MODEL.search(source) and _BUILDS_AN_OBJECT.search(source):
         return True
-    if is_unpickling(chain):
+    if is_unpickling(frames):
         return any(re.match(r"No module named '(keras|tensorflow)\.", e.message) for e in chain)
     return any(_SAYS_SO.search(raised.first_line) for raised in chain)
 

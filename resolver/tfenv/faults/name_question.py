@@ -31,7 +31,7 @@ class NameQuestion:
         self._is_of_model = is_of_model and self._module in FRAMEWORK
         if self._is_of_model:
             self._who = "The saved model"
-        elif self._asker == PROJECT and is_unpickling([raised._replace(frames=raised.frames[-1:])]):
+        elif self._asker == PROJECT and is_unpickling(raised.frames[-1:]):
             self._who = "The pickled file"
 
     def _who_asked(self) -> str:

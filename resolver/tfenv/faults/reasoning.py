@@ -52,8 +52,9 @@ class Reasoning:
         self._stack = crash_stack(excerpt.lines) if failure and failure.kind == "crash" else None
         problems, harmless = self._in_the_whole_log()
         if failure:
-            ranked = (for_a_pickle(each, failure.chain) for each in self._ranked(failure, problems))
-            problems = [with_fitting_cure(each, failure.chain, matrix) for each in ranked]
+            frames = [frame for raised in failure.chain for frame in raised.frames]
+            ranked = (for_a_pickle(each, frames) for each in self._ranked(failure, problems))
+            problems = [with_fitting_cure(each, frames, matrix) for each in ranked]
         elif not problems:
             problems = self._doubts()
         self.findings = [*problems, *harmless]

@@ -80,10 +80,9 @@ def unavailable(text: str) -> Unavailable | None:
             listed = "".join(_LISTED.findall(text, found.end())[:1])
             finals = re.findall(r"(?<![\w.])\d{1,4}(?:\.\d{1,4}){1,3}(?![\w.])", listed)
             name = canonicalize_name(found["name"].rstrip("."))
-            missing = Unavailable(
-                name, _specifier(found["versions"] or ""), (*map(Version, finals),)
-            )
-            return missing._replace(is_of_conda=pattern in _NOT_IN_THE_CHANNELS)
+            versions = _specifier(found["versions"] or "")
+            is_of_conda = pattern in _NOT_IN_THE_CHANNELS
+            return Unavailable(name, versions, (*map(Version, finals),), is_of_conda=is_of_conda)
     if named := _ONLY_NAMED.search(text):
         name = canonicalize_name(named["name"].rstrip("."))
         return Unavailable(name, SpecifierSet(), (), is_only_named=True)
