@@ -75,3 +75,9 @@ def test_the_folder_settles_an_error_that_names_no_file(failing, matrix, tmp_pat
 def test_an_old_six_is_no_file_of_the_project(explained):
     error = "ModuleNotFoundError: No module named 'six.moves'; 'six' is not a package"
     assert explained(traceback(error, "run()", ("absl/app.py", ""))).verdict == "environment"
+
+
+@pytest.mark.parametrize("package", ["absl", "tensorflow_gan"])
+def test_a_package_outside_the_table_of_imports_is_hidden_too(explained, failing, package):
+    log = failing("", {"train.py": f"import {package}.inner", f"{package}.py": ""})
+    assert f"in place of the package {package}" in explained(log).findings[0].message

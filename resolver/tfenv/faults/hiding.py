@@ -8,6 +8,7 @@ from pathlib import Path, PureWindowsPath
 from tfenv.faults.catalogue import PROGRAM, Finding, load_catalogue
 from tfenv.faults.failure import Raised
 from tfenv.faults.frames import PROJECT, Frame
+from tfenv.faults.log_knowledge import load_log_knowledge
 from tfenv.matrix.code_knowledge import load_code_knowledge
 from tfenv.matrix.model import Matrix
 
@@ -26,8 +27,10 @@ def hiding_cause(raised: Raised, matrix: Matrix) -> Finding | None:
     """From the file that the message names, or from one that the traceback passes through."""
     if path := _imported_by_mistake(raised):
         return _hidden_by(path, matrix)
-    if (found := _NO_PACKAGE.search(raised.first_line)) and _is_known(found[1], matrix):
-        return _hidden_by(f"{found[1]}.py", matrix)
+    if found := _NO_PACKAGE.search(raised.first_line):
+        module = found[1]
+        if _is_known(module, matrix) or load_log_knowledge(matrix).may_be_package(module):
+            return _hidden_by(f"{module}.py", matrix)
     if not ((found := _NAMED_FILE.search(raised.first_line)) and _is_of_the_project(found[1])):
         return None
     # The project may well mean its own file, and a package never does.

@@ -45,6 +45,9 @@ class LogKnowledge(NamedTuple):
     def is_companion(self, module: str) -> bool:
         return bool(re.fullmatch(self.companion, canonicalize_name(module)))
 
+    def may_be_package(self, module: str) -> bool:
+        return module in self.other_packages or self.is_companion(module)
+
 
 def load_log_knowledge(matrix: Matrix) -> LogKnowledge:
     return _load(matrix.folder, tuple(matrix.releases))

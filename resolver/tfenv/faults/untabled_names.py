@@ -69,6 +69,5 @@ class UntabledName(NameQuestion):
         module, message = self._module, self._raised.message
         if place := re.search(r"' \((\S.*)\)", message):
             return "-packages" in place[1] or "unknown location" in place[1]
-        is_known = module in self._code.providers or module in self._logs.other_packages
-        is_known = is_known or self._logs.is_companion(module)
+        is_known = module in self._code.providers or self._logs.may_be_package(module)
         return is_known or any(frame.owner == module for frame in self._raised.frames)
