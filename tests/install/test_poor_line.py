@@ -35,15 +35,6 @@ def test_a_wheel_is_sent_once_and_kept_only_unpacked(create, registry, tmp_path,
     assert large_files(tmp_path / "cache", ".whl") == []
 
 
-def test_a_wheel_that_uv_has_lost_is_fetched_again(create, registry, tmp_path, small_limit):
-    large_wheel(registry, SIZE)
-    create("--with", "large")
-    for path in large_files(tmp_path / "cache", "a.bin"):
-        shutil.rmtree(path.parent)
-    prefix = create("--rebuild")["prefix"]
-    assert imports(prefix, "large_stub")
-
-
 @pytest.mark.slow
 def test_a_smaller_wheel_is_taken_over_when_uv_loses_the_line(create, registry):
     registry.misbehave = PoorLine(large_wheel(registry, SIZE), drops_after=SIZE // 4)

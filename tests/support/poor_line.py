@@ -8,9 +8,9 @@ import time
 _BLOCK = 1 << 16
 
 
-def large_wheel(registry, size):
+def large_wheel(registry, size, version="1.0"):
     wheel = registry.add_wheel(
-        "large", "1.0", files={"large_stub.py": "", "a.bin": os.urandom(size)}
+        "large", version, files={"large_stub.py": "", "a.bin": os.urandom(size)}
     )
     registry.add_metadata(wheel)
     return wheel

@@ -28,6 +28,7 @@ from tfenv.install.addition import Addition, added_wheels
 from tfenv.install.bytecode import provide_bytecode
 from tfenv.install.conda_packages import CondaInstaller
 from tfenv.install.folders import install_folder
+from tfenv.install.incomplete import incomplete_wheels
 from tfenv.install.line import Line
 from tfenv.install.local_changes import (
     LocalChanges,
@@ -107,11 +108,13 @@ class Builder:
         )
         try:
             inventory = self._install(prefix, record)
-            if patched := patched_wheels(inventory):
+            patched, incomplete = patched_wheels(inventory), incomplete_wheels(inventory)
+            if damaged := sorted({*patched, *incomplete}):
+                harm = "had lost files" if incomplete else "had been patched"
                 self._progress.remark(
-                    f"The cache's {either(patched, 'and')} had been patched. Fetching again."
+                    f"The cache's {either(damaged, 'and')} {harm}. Fetching again."
                 )
-                self._engines.uv.forget(patched)
+                self._engines.uv.forget(damaged)
                 prefix.delete()
                 inventory = self._install(prefix, record)
             self._finish(prefix, record, inventory)

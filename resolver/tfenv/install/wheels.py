@@ -60,7 +60,6 @@ class WheelInstaller:
             mark.write_bytes(b"")
             return True
         mark.unlink(missing_ok=True)
-        self._uv.forget([package.name])
         return False
 
     def _install_file(self, package: PipPackage, path: Path, to: Destination) -> None:
