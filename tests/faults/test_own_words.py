@@ -91,6 +91,7 @@ def test_words_that_only_resemble_a_need_give_no_cause(explained, words):
             "scikit-learn<1.2",
         ),
         ("The function has been removed in MLflow 3.5.0.", "mlflow<3.5"),
+        ("It was removed in version 9.1, and so it was removed in MLflow 3.5.0.", "mlflow<3.5"),
     ],
 )
 def test_a_stated_removal_gives_the_version_before_it(explained, words, older):

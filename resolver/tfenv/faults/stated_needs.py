@@ -64,15 +64,15 @@ def stated_need(raised: Raised, matrix: Matrix) -> Finding | None:
 
 def _stated_removal(text: str, matrix: Matrix) -> Finding | None:
     """The error names the version that removed something, so the one before it has that."""
-    name, found = first_package([_REMOVED_FROM], text, matrix), _REMOVED_FROM.search(text)
-    if not (name and found) or name in CORE:
-        return None
-    if not (version := _OF_THE_REMOVAL.match(text, found.end())):
-        return None
-    message = f"The code uses something that {name} {version[1]} removed."
-    finding = load_catalogue(matrix.folder).finding("dependency-mismatch", message)
-    finding = finding._replace(severity="fatal", advice=f"Use an older {name}.")
-    return finding.cured_by(Change((f"{name}<{version[1]}",)))
+    for found in _REMOVED_FROM.finditer(text):
+        name = first_package([_REMOVED_FROM], found[0], matrix)
+        version = _OF_THE_REMOVAL.match(text, found.end())
+        if name and version and name not in CORE:
+            message = f"The code uses something that {name} {version[1]} removed."
+            finding = load_catalogue(matrix.folder).finding("dependency-mismatch", message)
+            finding = finding._replace(severity="fatal", advice=f"Use an older {name}.")
+            return finding.cured_by(Change((f"{name}<{version[1]}",)))
+    return None
 
 
 def _stated_version(text: str, raised: Raised, matrix: Matrix) -> Finding | None:
