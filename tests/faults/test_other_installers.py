@@ -1,4 +1,4 @@
-"""Refusals of Poetry, PDM, pixi and pip-compile, cut down from what those programs printed."""
+"""Refusals of Poetry, PDM, pixi, pip-compile and mamba 0.27, cut down from what they printed."""
 
 import pytest
 
@@ -52,6 +52,11 @@ pip._vendor.resolvelib.resolvers.exceptions.ResolutionImpossible: \
 RequirementInformation(requirement=SpecifierRequirement('keras<2.16,>=2.15.0'), \
 parent=LinkCandidate('file:///wheels/tensorflow-2.15.0-cp311-cp311-linux_x86_64.whl (from file:///wheels/)'))]
 """
+OLD_MAMBA = "Encountered problems while solving:\n  - {}\n"
+NEED = OLD_MAMBA.format(
+    "package tensorflow{} requires {}, but none of the providers can be installed"
+)
+BASE = "-base-2.8.0-cpu_py38hdf8f09a_0"
 
 
 @pytest.mark.parametrize(
@@ -67,6 +72,33 @@ parent=LinkCandidate('file:///wheels/tensorflow-2.15.0-cp311-cp311-linux_x86_64.
         (PIXI_CONFLICT.format("python >=3.9,<3.10.0a0"), "no-wheel-for-python", "this Python"),
         (PIXI_NO_VERSION, "package-unavailable", "channels have no cudatoolkit==12.1"),
         (PIP_COMPILE, "keras-tf-version-skew", "keras<2.16,>=2.15.0, and you ask for keras==3.3.3"),
+        (NEED.format(BASE, "numpy >=1.19.2,<1.20"), "dependency-mismatch", "numpy>=1.19.2,<1.20"),
+        (NEED.format(BASE, "libprotobuf >=3.19.4,<3.20.0a0"), "protobuf-mismatch", "2.8.0 needs"),
+        (NEED.format(BASE, "python_abi 3.6.* *_cp36m"), "no-wheel-for-python", "this Python"),
+        (
+            NEED.format(
+                "-2.8.0-cpu_py38h66f0ec1_0", "tensorflow-estimator 2.8.0 cpu_py38h4e23bc6_0"
+            ),
+            "keras-tf-version-skew",
+            "needs tensorflow-estimator==2.8.0",
+        ),
+        (
+            NEED.format(
+                "-2.10.0-cpu_py310hd1aba9c_0", "tensorflow-base 2.10.0 cpu_py310hc537a0e_0"
+            ),
+            "dependency-mismatch",
+            "does not say which",
+        ),
+        (
+            OLD_MAMBA.format("nothing provides requested tensorflow 1.15**"),
+            "no-wheel-for-python",
+            "no tensorflow==1.15.* for",
+        ),
+        (
+            OLD_MAMBA.format("nothing provides requested tensorflow 2.10 cuda*"),
+            "no-wheel-for-python",
+            "no tensorflow==2.10 of the build cuda* for",
+        ),
     ],
 )
 def test_the_cause_is_named(explained, log, code, said):

@@ -405,6 +405,15 @@ def test_a_conflict_over_a_need_without_bounds_is_a_missing_wheel(explained):
         ("ValueError: Unknown loss function: categorical crossentropy", "user-code"),
         ("ValueError: Shape must be rank 1 but is rank 0 for 'a/Concat'", "user-code"),
         (
+            "ValueError: Shape must be rank 1 but is rank 4 for 'bn/cond/FusedBatchNorm'"
+            " (op: 'FusedBatchNorm') with input shapes: [?,3,8,8], [1,3,1,1], [1,3,1,1].",
+            "dependency-mismatch",
+        ),
+        (
+            "ImportError: cannot import name 'get_file' from 'tensorflow.python.keras.utils'",
+            "tensorflow-too-new",
+        ),
+        (
             "ValueError: Shape must be rank 1 but is rank 0 for 'bn/Reshape_4': [1,1,1,64], [].",
             "dependency-mismatch",
         ),

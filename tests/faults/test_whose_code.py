@@ -53,3 +53,10 @@ def test_a_folder_with_the_name_of_a_known_package_proves_nothing(explained):
     assert (
         explained(log.replace("train.py", "/data/yaml/a.py")).findings[0].code == "package-missing"
     )
+
+
+def test_an_import_typed_at_the_prompt_is_not_a_circular_one(explained):
+    log = "  File \"{}\", line 1, in <module>\nImportError: cannot import name 'HER'"
+    (guess,) = explained(log.format("<stdin>")).findings
+    assert (guess.code, guess.is_certain) == ("dependency-mismatch", False)
+    assert explained(log.format("train.py")).verdict == "unrecognised"

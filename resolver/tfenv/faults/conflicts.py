@@ -26,6 +26,9 @@ _DEPENDENCES = (
     # In the lists of conda's older solver, after an arrow.
     r"(?<![\w.-])(?P<who>[A-Za-z][\w.-]{0,60})=+(?P<version>\d[\w.]{0,20})\S{0,60} -> "
     r"(?P<name>[A-Za-z][\w.-]{0,60})\[version='(?P<versions>[^'|]{1,60})",
+    # mamba before 1.4 names the file of the package, and may name the build that it needs.
+    r"package (?P<who>[A-Za-z][\w.-]{0,60}?)-(?P<version>\d[\w.]{0,20})-\w{1,60} requires "
+    rf"(?!(?P=who)-base ){NAME} (?P<versions>[\d<>=][^ ]{{0,60}}?)(?: \S{{1,60}})?, but none of",
     # PDM and pip-compile name the need first.
     rf"(?<![\w.-]){_NEED}(?:; [^()]{{1,160}})? \(from (?=\S{{1,80}}@){_WHO}",
     rf"Requirement\('{_NEED}[^']{{0,160}}'\), parent=LinkCandidate\('\S{{0,300}}/"
@@ -81,7 +84,7 @@ def dependences(text: str) -> Iterator[Dependence]:
         yield Dependence(
             canonicalize_name(found["who"]).removesuffix("-base"),
             found["version"] or "",
-            canonicalize_name(found["name"]),
+            canonicalize_name(found["name"]).replace("libprotobuf", "protobuf"),
             _tidied(found["versions"]),
         )
 
@@ -90,7 +93,7 @@ def asked_versions(text: str, name: str) -> str | None:
     """Those of one package that the user's own list asks for."""
     for found in (found for pattern in _ASKED for found in re.finditer(pattern, text)):
         if canonicalize_name(found["name"]) == name:
-            return re.sub(r"^(?=\d)", "==", _tidied(found["versions"]))
+            return _tidied(found["versions"])
     return None
 
 
@@ -112,5 +115,6 @@ def _as_alternatives(found: re.Match[str]) -> str:
 
 def _tidied(versions: str) -> str:
     versions = re.sub(r"[ (]", "", versions.replace(" and ", ",")).rstrip(",.")
+    versions = re.sub(r"^(?=\d)", "==", versions)
     with_exceptions = re.sub(r"<([\w.]+)\|\|>\1(?![\w.])", r"!=\1", versions)
     return with_exceptions.replace("||", " or ")

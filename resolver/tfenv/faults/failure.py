@@ -25,7 +25,8 @@ _CAUSE_LINES = 4
 _QUALIFIED = re.compile(r"(?P<kind>[a-z_][\w.]{0,200}\.[A-Z]\w{0,60}): (?P<message>.*)")
 _NAMELESS = re.compile(
     r"(?P<AttributeError>(?:[Mm]odule '[\w.]{1,200}'|'\w{1,80}' object) has no attribute ')"
-    r"|(?P<ImportError>cannot import name |No module named |^lib\S{1,80}: cannot open shared obj)"
+    r"|(?P<ImportError>cannot import name |No module named "
+    r"|(?:^|(?<=error was: ))lib\S{1,80}: cannot open shared obj)"
     r"|(?P<TypeError>\b\w{1,80}\(\) got an unexpected keyword|Keyword argument not understood)"
     r"|(?P<NotFoundError>Op type not registered '|No op named \w+ in|NodeDef mentions attr ')"
 )
@@ -63,6 +64,7 @@ _CRASH = re.compile(
 _REFUSAL = re.compile(
     r"Could not find a version|No matching distribution|No solution found|version solving failed"
     r"|Could not find any downloads|nothing provides|Packages? missing in current"
+    r"|Encountered problems while solving|none of the providers can be installed"
     r"|Failed building wheel|^(?:\W*|ERROR: )Failed to build|Failed to build:? `"
     r"|Could not (?:build wheels|install packages)"
     r"|Cannot uninstall"

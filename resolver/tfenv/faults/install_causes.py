@@ -26,7 +26,7 @@ from tfenv.matrix.model import Matrix
 _MOST_CONFLICTS = 40
 _IN_CONFLICT = re.compile(
     r"incompatible|conflict|unsatisfiable|solving failed|Cannot (?:install|solve)|Impossible"
-    r"|, but you have "
+    r"|, but you have |, but none of the providers"
 )
 
 

@@ -28,6 +28,7 @@ class LogKnowledge(NamedTuple):
     usual_project_modules: frozenset[str]
     platform_builds: Mapping[str, str]
     last_for_old_pip: Version
+    last_with_own_keras: Version
     first_pips: tuple[tuple[str, Version], ...]
     own_error_kinds: frozenset[str]
     about_the_gpu: str
@@ -76,6 +77,7 @@ def _load(folder: Path, releases: tuple[Version, ...]) -> LogKnowledge:
         usual_project_modules=frozenset(table.get("usual_project_modules", str.split)),
         platform_builds=table.texts("platform_builds"),
         last_for_old_pip=table.get("last_for_old_pip", Version),
+        last_with_own_keras=table.get("last_with_own_keras", Version),
         first_pips=tuple((tag, Version(pip)) for tag, pip in table.texts("first_pips").items()),
         own_error_kinds=frozenset(table.get("own_error_kinds", str.split)),
         about_the_gpu=table.get("about_the_gpu", str),

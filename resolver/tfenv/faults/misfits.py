@@ -221,6 +221,11 @@ def _is_imported_by_keras(raised: Raised) -> bool:
 
 def _of_import(name: str, source: str, raised: Raised, matrix: Matrix) -> _Guess | None:
     """Before Python 3.7 the message does not say where the module is."""
+    if [frame.path for frame in raised.frames] == ["<stdin>"]:
+        return (
+            "dependency-mismatch",
+            f"An installed package lacks {name}, or that name is misspelt.",
+        )
     module = next(iter(re.findall(r"from (\w+)", source)), None)
     paths = " ".join(frame.path for frame in raised.frames if frame.owner == PROJECT)
     own = load_log_knowledge(matrix).usual_project_modules

@@ -297,7 +297,9 @@ class _TabledName(NameQuestion):
         later = next((each for each in running if each > having[-1]), running[-1])
         if self._module == "tensorflow" and having[-1].major == 1 < later.major:
             return "tf1-code-on-tf2"
-        return "keras-3" if "keras" in self._lacking.name else "tensorflow-too-new"
+        is_built_in = self._module == "tensorflow" and having[-1] < self._logs.last_with_own_keras
+        is_of_keras = "keras" in self._lacking.name and not is_built_in
+        return "keras-3" if is_of_keras else "tensorflow-too-new"
 
 
 def _title(table: NameTable) -> str:

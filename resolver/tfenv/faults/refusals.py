@@ -27,7 +27,8 @@ _NOT_IN_THE_CHANNELS = (
     rf"\b{NAME}{_VERSIONS}(?: [\w.]{{0,30}}[\d*][\w.*]{{0,9}}){{0,2}}"
     r"(?:, which)? does not exist \(perhaps",
     rf"No candidates were found for {NAME}(?: (?P<versions>[=<>]{{0,2}}\d[\w.*]{{0,20}}))?",
-    rf"nothing provides (?:requested )?{NAME}{_VERSIONS}",
+    rf"nothing provides (?:requested )?{NAME}"
+    r"(?P<versions> (?:[=<>~!]{0,2}\d[\w.]{0,20}\*?,?){1,4})?",
 )
 # PDM does not say which versions were asked for.
 _ONLY_NAMED = re.compile(
@@ -38,6 +39,7 @@ _ONLY_NAMED = re.compile(
 _EXACT_BUILD = re.compile(
     r"(?:requested|-|─) ([A-Za-z_][\w.-]{0,60}) ?==?[\w.]{1,20}[= ]\w{0,20}h[0-9a-f]{7}_\w"
 )
+_BUILD_AFTER = re.compile(r" ([a-z]\w{0,30}[\d*][\w*]{0,30})")
 _LISTED = re.compile(r"\(from versions: ([^)]{0,4000})")
 _BUILT = re.compile(
     r"(?:Failed building wheel for|Could not build wheels for|Failed to build)"
@@ -67,9 +69,10 @@ class Unavailable(NamedTuple):
     listed: tuple[Version, ...]
     is_only_named: bool = False
     is_of_conda: bool = False
+    build: str = ""
 
     def __str__(self) -> str:
-        return f"{self.name}{self.versions}"
+        return f"{self.name}{self.versions}" + (f" of the build {self.build}" if self.build else "")
 
 
 def unavailable(text: str) -> Unavailable | None:
@@ -82,7 +85,9 @@ def unavailable(text: str) -> Unavailable | None:
             name = canonicalize_name(found["name"].rstrip("."))
             versions = _specifier(found["versions"] or "")
             is_of_conda = pattern in _NOT_IN_THE_CHANNELS
-            return Unavailable(name, versions, (*map(Version, finals),), is_of_conda=is_of_conda)
+            missing = Unavailable(name, versions, (*map(Version, finals),), is_of_conda=is_of_conda)
+            build = is_of_conda and _BUILD_AFTER.match(text, found.end())
+            return missing._replace(build=build[1]) if build else missing
     if named := _ONLY_NAMED.search(text):
         name = canonicalize_name(named["name"].rstrip("."))
         return Unavailable(name, SpecifierSet(), (), is_only_named=True)
@@ -104,6 +109,7 @@ def failed_build(text: str) -> str | None:
 
 def _specifier(text: str) -> SpecifierSet:
     text = re.sub(r"[ (]", "", text).strip(",.").replace("^", ">=")
+    text = re.sub(r"(?<=\d)\*$", ".*", text)  # mamba leaves out that dot.
     try:
         return SpecifierSet(re.sub(r"^=?(?=\d)", "==", text))
     except InvalidSpecifier:
