@@ -42,6 +42,17 @@ def test_an_operation_that_is_no_library(explained, message):
     assert problems(explained(f"{ERRORS}NotFoundError: {message}")) == ["custom-op-abi"]
 
 
+@pytest.mark.parametrize(
+    ("folder", "code"), [("tfhub_modules", "hash-mismatch"), ("a", "user-code")]
+)
+def test_a_model_that_lost_files_in_the_hubs_cache_is_not_the_programs(explained, folder, code):
+    error = (
+        "ValueError: Trying to load a model of incompatible/unknown type."
+        f" '/tmp/{folder}/c024' contains neither 'saved_model.pb' nor 'saved_model.pbtxt'."
+    )
+    assert explained(error).findings[0].code == code
+
+
 def test_the_library_that_numpy_quotes(explained):
     log = "Original error was: libf77blas.so.3: cannot open shared object file: No such file"
     assert "libf77blas.so.3 is not installed" in explained(log).findings[0].message

@@ -1,4 +1,4 @@
-"""Refusals of Poetry, PDM, pixi, pip-compile and mamba 0.27, cut down from what they printed."""
+"""Refusals of Poetry, PDM, pixi, pip-compile, mamba 0.27 and setuptools, as they printed them."""
 
 import pytest
 
@@ -52,6 +52,14 @@ pip._vendor.resolvelib.resolvers.exceptions.ResolutionImpossible: \
 RequirementInformation(requirement=SpecifierRequirement('keras<2.16,>=2.15.0'), \
 parent=LinkCandidate('file:///wheels/tensorflow-2.15.0-cp311-cp311-linux_x86_64.whl (from file:///wheels/)'))]
 """
+EGG = """\
+Traceback (most recent call last):
+  File "/tmp/easy_install-bwwcd725/h5py-2.7.0/setup.py", line 167, in <module>
+  File "/v/lib/python3.8/site-packages/setuptools/sandbox.py", line 142, in resume
+    type, exc = map(pickle.loads, self._saved)
+ModuleNotFoundError: No module named 'Cython'
+"""
+NO_EGG = "error: Could not find suitable distribution for Requirement.parse('{}')"
 OLD_MAMBA = "Encountered problems while solving:\n  - {}\n"
 NEED = OLD_MAMBA.format(
     "package tensorflow{} requires {}, but none of the providers can be installed"
@@ -72,6 +80,20 @@ BASE = "-base-2.8.0-cpu_py38hdf8f09a_0"
         (PIXI_CONFLICT.format("python >=3.9,<3.10.0a0"), "no-wheel-for-python", "this Python"),
         (PIXI_NO_VERSION, "package-unavailable", "channels have no cudatoolkit==12.1"),
         (PIP_COMPILE, "keras-tf-version-skew", "keras<2.16,>=2.15.0, and you ask for keras==3.3.3"),
+        (EGG, "source-build-failed", "no wheel of h5py"),
+        (NO_EGG.format("tensorflow-gpu==1.4.0"), "no-wheel-for-python", "Python 2.7 to 3.6"),
+        (NO_EGG.format("tensorflow-text==1.15.0"), "companion-no-wheel-for-platform", "==1.15.0"),
+        (
+            "error: six 1.16.0 is installed but six~=1.15.0 is required by {'tensorflow'}",
+            "dependency-mismatch",
+            "tensorflow needs six~=1.15.0, and 1.16.0 is installed",
+        ),
+        (
+            "pkg_resources.ContextualVersionConflict: (protobuf 4.21.1 (/v/site-packages),"
+            " Requirement.parse('protobuf<3.20,>=3.9.2'), {'tensorflow'})",
+            "protobuf-mismatch",
+            "needs protobuf<3.20,>=3.9.2, and 4.21.1 is installed",
+        ),
         (NEED.format(BASE, "numpy >=1.19.2,<1.20"), "dependency-mismatch", "numpy>=1.19.2,<1.20"),
         (NEED.format(BASE, "libprotobuf >=3.19.4,<3.20.0a0"), "protobuf-mismatch", "2.8.0 needs"),
         (NEED.format(BASE, "python_abi 3.6.* *_cp36m"), "no-wheel-for-python", "this Python"),

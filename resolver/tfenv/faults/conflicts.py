@@ -40,10 +40,17 @@ _ONE_OF = re.compile(
 _ABSENT = re.compile(
     rf"\b{_WHO} requires {NAME}\S{{0,80}}(?:; [^,]{{1,120}},)? which is not installed"
 )
-_CHECKED_BY_UV = re.compile(
+_WANTED = r"(?P<name>[A-Za-z][\w.-]{0,60})(?P<versions>[^`;' ]{0,400})"
+_ASKERS = r"(?:\{|set\(\[)u?'(?P<who>[\w.-]{1,60})'"
+# What `uv pip check`, `setup.py install` and pkg_resources say of an installed version.
+_UNMET = (
     r"The package `(?P<who>[\w.-]{1,60})` requires `(?P<name>[\w.-]{1,60})"
     r"(?P<versions>[^`;]{0,400})(?:;[^`]{0,200})?`,"
-    r" but (?:`(?P<installed>\S{1,40})` is|it's not) installed"
+    r" but (?:`(?P<installed>\S{1,40})` is|it's not) installed",
+    rf" (?P<installed>\d\S{{0,40}}) is installed but {_WANTED}(?:;[^{{]{{0,200}})?"
+    rf" is required by {_ASKERS}",
+    r" (?P<installed>\d\S{0,40}) \([^()]{0,300}\), Requirement\.parse\('"
+    rf"{_WANTED}[^']{{0,200}}'\), {_ASKERS}",
 )
 _ASKED = (
     rf"(?:user requested(?: \(constraint\))?|you require|your project depends on) {_NEED}",
@@ -66,15 +73,17 @@ class Dependence(NamedTuple):
 
 
 def in_pips_words(text: str) -> str:
-    """`uv pip check` says what `pip check` says, but for the version of the package that asks."""
+    """Other tools say what `pip check` says, but for the version of the package that asks."""
 
     def reworded(found: re.Match[str]) -> str:
-        need = f"{found['who']} (any) requires {found['name']}{found['versions'].strip()}"
+        need = f" {found['who']} (any) requires {found['name']}{found['versions'].strip()}"
         if installed := found["installed"]:
             return f"{need}, but you have {found['name']} {installed}."
         return f"{need}, which is not installed."
 
-    return _CHECKED_BY_UV.sub(reworded, text)
+    for pattern in _UNMET:
+        text = re.sub(pattern, reworded, text)
+    return text
 
 
 def dependences(text: str) -> Iterator[Dependence]:

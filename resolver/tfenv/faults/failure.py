@@ -77,6 +77,8 @@ _REFUSAL = re.compile(
     r"| requires \S+(?:; [^,]{1,120})?, which is not installed"
     r"|\d (?:requires|has requirement) \S+(?:; [^,]{1,120})?, but you have [\w.-]+ \d"
     r"|The package `\S+` requires `"
+    r"|Could not find suitable distribution|working download links found|Setup script exited"
+    r"|setuptools[\\/]sandbox\.py|\d is installed but \S+ is required|VersionConflict: \(.*, \{"
     r"|Unable to find (?:a resolution|candidates for)|Some package operations (?:failed|are not)"
     r"|originates from the build backend|FailedToPrepareCandidate|Cannot solve the request because"
     r"|(?:Building wheel|setup\.py \w+) for .{1,90}\berror\b"
@@ -152,7 +154,8 @@ def ending_failure(lines: Sequence[str]) -> Failure | None:
         exception = _folded_exception(lines) or exception or _nameless_exception(lines)
     refusal, crash = _last(_REFUSAL, lines), _last_crash(lines)
     if refusal is not None and (not exception or _is_part_of(exception, refusal, lines)):
-        exception = Failure("installer", 0, refusal, len(lines))
+        at = exception.at if exception and FRAME_LINE.match(lines[refusal]) else refusal
+        exception = Failure("installer", 0, at, len(lines))
         crash = crash if crash and crash.start > refusal else None
     if crash and (not exception or crash.at > exception.at + REACH):
         return crash

@@ -13,6 +13,8 @@ _VERSIONS = r"(?P<versions>(?: ?\(?(?:[=<>~!]=?|\^)=? ?\d[\w.*+]{0,20},?){0,4})"
 _NOT_IN_THE_INDEX = (
     rf"satisf(?:y|ies) the requirement {NAME}{_VERSIONS}",
     rf"No matching distribution found for {NAME}{_VERSIONS}",
+    rf"suitable distribution for Requirement\.parse\('{NAME}{_VERSIONS}",
+    rf"working download links found for {NAME}{_VERSIONS}",
     rf"Distribution `{NAME}{_VERSIONS}.{{0,300}}? can't be installed",
     rf"\b{NAME}{_VERSIONS} (?:has|have) no (?:usable )?wheels",
     rf"(?:there is no version of|there are no versions of|no versions of) {NAME}{_VERSIONS}"
@@ -54,6 +56,8 @@ _STEP_FAILED = re.compile(
     r"(?: \([\w. ]{1,20}\))?(?: \.\.\. \S{0,9}|: finished with status ')error"
 )
 _BUILD_FOLDER = re.compile(r"pip-(?:install|build)-\w{1,12}[/\\]+([A-Za-z][A-Za-z\d.-]{0,60})[/\\]")
+_BUILT_AS_EGG = re.compile(r"easy_install-\w{1,12}[/\\]+([A-Za-z][\w.-]{0,60}?)-\d")
+_EGG_FAILED = re.compile(r"Setup script exited|setuptools[\\/]sandbox\.py")
 _COLLECTED = re.compile(r"Collecting ([A-Za-z][\w.-]{0,60})")
 _BUILD_FAILED = re.compile(
     r"subprocess-exited-with-error|metadata-generation-failed|egg_info\"? failed"
@@ -104,6 +108,8 @@ def failed_build(text: str) -> str | None:
     names = ["".join(found) for found in _BUILT.findall(text)] or _STEP_FAILED.findall(text)
     if not names and (failed := _BUILD_FAILED.search(text)):
         names = _BUILD_FOLDER.findall(text) or _COLLECTED.findall(text, 0, failed.start())[-1:]
+    if not names and _EGG_FAILED.search(text):
+        names = _BUILT_AS_EGG.findall(text)[-1:]
     return canonicalize_name(names[0]) if names else None
 
 
