@@ -1,4 +1,4 @@
-"""Refusals of Poetry, PDM, pixi, pip-compile, mamba 0.27 and setuptools, as they printed them."""
+"""Refusals of Poetry, PDM, pixi, pip-compile, setuptools, mamba 0.27 and conda 4.14."""
 
 import pytest
 
@@ -60,6 +60,21 @@ Traceback (most recent call last):
 ModuleNotFoundError: No module named 'Cython'
 """
 NO_EGG = "error: Could not find suitable distribution for Requirement.parse('{}')"
+OLD_CONDA = """\
+UnsatisfiableError: The following specifications were found to be incompatible with each other:
+Output in format: Requested package -> Available versions
+Package {} conflicts for:
+{}
+"""
+OF_PYTHON = """\
+tensorflow=1.14 -> python_abi=3.6[build=*_cp36m] -> python[version='3.6.*|>=3.6,<3.7.0a0']
+python=3.9"""
+OF_H5PY = "tensorflow=2.4 -> tensorflow-base==2.4.3=py39h23a8cbf_0 -> h5py=2.10\nh5py=3.3"
+NO_GLIBC = """\
+PackagesNotFoundError: The following packages are not available from current channels:
+
+  - __glibc[version='>=2.17,<3.0.a0']
+"""
 OLD_MAMBA = "Encountered problems while solving:\n  - {}\n"
 NEED = OLD_MAMBA.format(
     "package tensorflow{} requires {}, but none of the providers can be installed"
@@ -80,6 +95,9 @@ BASE = "-base-2.8.0-cpu_py38hdf8f09a_0"
         (PIXI_CONFLICT.format("python >=3.9,<3.10.0a0"), "no-wheel-for-python", "this Python"),
         (PIXI_NO_VERSION, "package-unavailable", "channels have no cudatoolkit==12.1"),
         (PIP_COMPILE, "keras-tf-version-skew", "keras<2.16,>=2.15.0, and you ask for keras==3.3.3"),
+        (OLD_CONDA.format("python", OF_PYTHON), "no-wheel-for-python", "for Python 3.9"),
+        (OLD_CONDA.format("h5py", OF_H5PY), "dependency-mismatch", "2.4.3 needs h5py==2.10"),
+        (NO_GLIBC, "glibc-too-old", "glibc is older"),
         (EGG, "source-build-failed", "no wheel of h5py"),
         (NO_EGG.format("tensorflow-gpu==1.4.0"), "no-wheel-for-python", "Python 2.7 to 3.6"),
         (NO_EGG.format("tensorflow-text==1.15.0"), "companion-no-wheel-for-platform", "==1.15.0"),

@@ -25,7 +25,8 @@ _DEPENDENCES = (
     r"[^─]{0,60}?, (?:which conflicts|for which no)",
     # In the lists of conda's older solver, after an arrow.
     r"(?<![\w.-])(?P<who>[A-Za-z][\w.-]{0,60})=+(?P<version>\d[\w.]{0,20})\S{0,60} -> "
-    r"(?P<name>[A-Za-z][\w.-]{0,60})\[version='(?P<versions>[^'|]{1,60})",
+    r"(?P<name>[A-Za-z][\w.-]{0,60})(?:\[version='|=(?=[\d.]{1,12}(?: (?!->)|$)))"
+    r"(?P<versions>[^'| ]{1,60})",
     # mamba before 1.4 names the file of the package, and may name the build that it needs.
     r"package (?P<who>[A-Za-z][\w.-]{0,60}?)-(?P<version>\d[\w.]{0,20})-\w{1,60} requires "
     rf"(?!(?P=who)-base ){NAME} (?P<versions>[\d<>=][^ ]{{0,60}}?)(?: \S{{1,60}})?, but none of",
@@ -59,6 +60,8 @@ _ASKED = (
     rf"So, because [\w.-]{{1,60}} depends on {NAME} \((?P<versions>[\d^~<>=][^)]{{0,60}})\)",
 )
 _CLASHING_PYTHON = re.compile(r"to be in conflict ?:.{0,300}?(?<!\S)- ?python[ =]{1,2}(\d\.\d+)")
+_DISPUTED = re.compile(r"Package (\S{1,60}) conflicts for:")
+_ASKED_PYTHON = re.compile(r"(?<!->) python=(\d\.\d+)[\d.]*(?! ->|\S)")
 
 
 class Dependence(NamedTuple):
@@ -114,6 +117,9 @@ def absent_dependence(text: str) -> Dependence | None:
 def clashing_python(text: str) -> str | None:
     """The Python that conda 4 names as one side of a conflict."""
     found = _CLASHING_PYTHON.search(text)
+    # From 4.7 it also lists packages that are not at fault, so Python must be the only one.
+    if {*_DISPUTED.findall(text)} - {"python_abi"} == {"python"}:
+        found = found or _ASKED_PYTHON.search(text, text.index("conflicts for:"))
     return found and found[1]
 
 
