@@ -1,4 +1,4 @@
-"""Refusals of Poetry, PDM, pixi, pip-compile, setuptools, mamba 0.27 and conda 4.14."""
+"""Refusals of Poetry, PDM, pixi, pip-compile, setuptools, and of old pip, mamba and conda."""
 
 import pytest
 
@@ -60,6 +60,11 @@ Traceback (most recent call last):
 ModuleNotFoundError: No module named 'Cython'
 """
 NO_EGG = "error: Could not find suitable distribution for Requirement.parse('{}')"
+DISCARDED = """\
+WARNING: Discarding file:///index/{}-2.0.0.tar.gz#sha256=cbb8 (from file:///index/). \
+Command errored out with exit status 1: python setup.py egg_info Check the logs
+ERROR: No matching distribution found for pycocotools==2.0.0
+"""
 OLD_CONDA = """\
 UnsatisfiableError: The following specifications were found to be incompatible with each other:
 Output in format: Requested package -> Available versions
@@ -98,6 +103,9 @@ BASE = "-base-2.8.0-cpu_py38hdf8f09a_0"
         (OLD_CONDA.format("python", OF_PYTHON), "no-wheel-for-python", "for Python 3.9"),
         (OLD_CONDA.format("h5py", OF_H5PY), "dependency-mismatch", "2.4.3 needs h5py==2.10"),
         (NO_GLIBC, "glibc-too-old", "glibc is older"),
+        (DISCARDED.format("pycocotools"), "source-build-failed", "no wheel of pycocotools"),
+        (DISCARDED.format("other"), "package-unavailable", "no pycocotools==2.0.0"),
+        ("Double requirement given: six==1.16.0 (already in six)", "dependency-mismatch", "twice"),
         (EGG, "source-build-failed", "no wheel of h5py"),
         (NO_EGG.format("tensorflow-gpu==1.4.0"), "no-wheel-for-python", "Python 2.7 to 3.6"),
         (NO_EGG.format("tensorflow-text==1.15.0"), "companion-no-wheel-for-platform", "==1.15.0"),

@@ -18,7 +18,7 @@ from tfenv.faults.conflicts import (
 )
 from tfenv.faults.facts import Facts
 from tfenv.faults.log_knowledge import load_log_knowledge
-from tfenv.faults.refusals import Unavailable, exact_builds, failed_build, unavailable
+from tfenv.faults.refusals import Unavailable, exact_builds, failed_build, is_discarded, unavailable
 from tfenv.faults.refused_wheels import refused_wheel_cause
 from tfenv.faults.unavailable_causes import unavailable_cause
 from tfenv.matrix.model import Matrix
@@ -48,13 +48,15 @@ class _Refusal:
         self._logs = load_log_knowledge(matrix)
 
     def cause(self) -> Finding | None:
-        if missing := unavailable(self._text):
+        missing = unavailable(self._text)
+        if missing and is_discarded(missing.name, self._text):
+            return self._unbuilt(missing.name)
+        if missing:
             return self._of_export() or self._why_none(missing)
         if finding := refused_wheel_cause(self._text, self._facts, self._matrix):
             return finding
         if package := failed_build(self._text):
-            message = f"The installer found no wheel of {package} here, and could not compile it."
-            return self._finding("source-build-failed", message)
+            return self._unbuilt(package)
         if name := self._wanted_in_any_version():
             return self._why_none(Unavailable(name, SpecifierSet(), ()))
         if python := clashing_python(self._text):
@@ -66,6 +68,10 @@ class _Refusal:
         if not found:
             return self._absence()
         return self._of_one_sided(found) or conflict_cause(found, self._text, self._matrix)
+
+    def _unbuilt(self, package: str) -> Finding:
+        message = f"The installer found no wheel of {package} here, and could not compile it."
+        return self._finding("source-build-failed", message)
 
     def _of_one_sided(self, found: Sequence[Dependence]) -> Finding | None:
         """pip tried several versions of one package, and nothing else bounds what they need."""

@@ -58,6 +58,9 @@ _STEP_FAILED = re.compile(
 _BUILD_FOLDER = re.compile(r"pip-(?:install|build)-\w{1,12}[/\\]+([A-Za-z][A-Za-z\d.-]{0,60})[/\\]")
 _BUILT_AS_EGG = re.compile(r"easy_install-\w{1,12}[/\\]+([A-Za-z][\w.-]{0,60}?)-\d")
 _EGG_FAILED = re.compile(r"Setup script exited|setuptools[\\/]sandbox\.py")
+_DISCARDED = re.compile(
+    r"Discarding \S{0,500}/([\w.-]{1,60}?)-\d[^/ ]{0,200} \(from .{0,300}?Command errored out"
+)
 _COLLECTED = re.compile(r"Collecting ([A-Za-z][\w.-]{0,60})")
 _BUILD_FAILED = re.compile(
     r"subprocess-exited-with-error|metadata-generation-failed|egg_info\"? failed"
@@ -96,6 +99,11 @@ def unavailable(text: str) -> Unavailable | None:
         name = canonicalize_name(named["name"].rstrip("."))
         return Unavailable(name, SpecifierSet(), (), is_only_named=True)
     return None
+
+
+def is_discarded(name: str, text: str) -> bool:
+    """pip 20.3 to 21 drops an archive that does not build, and then says that it finds none."""
+    return any(canonicalize_name(each) == name for each in _DISCARDED.findall(text))
 
 
 def exact_builds(text: str) -> list[str]:
