@@ -60,6 +60,11 @@ _KERAS_SKIPPED = (
 KERAS = Subject(
     "keras", "keras", "2.0", skipped=_KERAS_SKIPPED, private=True, classes=_keras_classes("keras")
 )
+# Those of its day need a compiler, and the system's libsndfile.
+_FOR_OLD_LIBROSA = (
+    "resampy==0.2.2; python_version < '3.8'",
+    "soundfile==0.12.1; python_version < '3.10'",
+)
 LIBRARIES = (
     Subject(
         "numpy", "numpy", "1.12", skipped=r"\.(distutils|f2py|doc)\b", classes=("numpy.ndarray",)
@@ -77,4 +82,14 @@ LIBRARIES = (
     Subject("pandas", "pandas", "0.19", classes=("pandas.DataFrame", "pandas.Series")),
     Subject("gym", "gym", "0.7", beside=("scipy",), classes=("gym.Env",)),
     Subject("opencv-python", "cv2", "3.2", skipped=r"\.(cv2|gapi|typing)\b"),
+    Subject(
+        "matplotlib",
+        "matplotlib",
+        "2.0",
+        # Importing these chooses a backend, or opens a window.
+        skipped=r"\.(backends|testing|sphinxext|externals|pylab)\b",
+        classes=("matplotlib.axes.Axes", "matplotlib.figure.Figure"),
+    ),
+    Subject("librosa", "librosa", "0.5", beside=("matplotlib", *_FOR_OLD_LIBROSA)),
+    Subject("networkx", "networkx", "1.11", skipped=r"\.algorithms\.", classes=("networkx.Graph",)),
 )

@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
@@ -35,6 +36,8 @@ class LogKnowledge(NamedTuple):
     other_packages: frozenset[str]
     other_names: Mapping[str, str]
     needed_beside: Mapping[str, str]
+    needed_python: Mapping[str, str]
+    with_separate_modules: frozenset[str]
     expected_to_fail: frozenset[str]
     made_for_keras_2: frozenset[str]
     before_the_tables: frozenset[str]
@@ -51,6 +54,13 @@ class LogKnowledge(NamedTuple):
 
     def may_be_package(self, module: str) -> bool:
         return module in self.other_packages or self.is_companion(module)
+
+    def python_for(self, package: str, version: Version) -> str | None:
+        """Where that version installs on later Pythons, and does not run there."""
+        for versions, pythons in self.needed_python.items():
+            if (old := Requirement(versions)).name == package and version in old.specifier:
+                return pythons
+        return None
 
 
 def load_log_knowledge(matrix: Matrix) -> LogKnowledge:
@@ -84,6 +94,8 @@ def _load(folder: Path, releases: tuple[Version, ...]) -> LogKnowledge:
         other_packages=frozenset(table.get("other_packages", str.split)),
         other_names=table.texts("other_names"),
         needed_beside=table.texts("needed_beside"),
+        needed_python=table.texts("needed_python"),
+        with_separate_modules=frozenset(table.get("with_separate_modules", str.split)),
         expected_to_fail=frozenset(table.get("expected_to_fail", str.split)),
         made_for_keras_2=frozenset(table.get("made_for_keras_2", str.split)),
         before_the_tables=frozenset(table.get("before_the_tables", str.split)),

@@ -60,7 +60,7 @@ class _TabledName(NameQuestion):
             return self._of_unknown_name()
         if not lacking.having:
             return self._typing_mistake(table) or self._of_unknown_name()
-        if finding := self._class_as_module():
+        if finding := self._class_as_module() or self._module_not_imported(table):
             return finding
         lacks = lacking.could_lack & ~lacking.having
         running = self._running(table, lacks)
@@ -191,6 +191,18 @@ class _TabledName(NameQuestion):
         message = f"The code imports {self._lacking} as a module, and it is a class."
         return self._found("user-code", message, f"Write: from {holder} import {last}")
 
+    def _module_not_imported(self, table: NameTable) -> Finding | None:
+        """For one that every release has. Another import may once have brought it along."""
+        lacking = self._lacking
+        is_module = table.namespace(lacking.name).listed == table.everywhere
+        is_separate = self._module in self._logs.with_separate_modules
+        if not (is_module and is_separate and lacking.name.count(".") == 1):
+            return None
+        if self._raised.kind != "AttributeError" or self._asker != PROJECT:
+            return None
+        message = f"The code uses the module {lacking}, and has not imported it."
+        return self._found("user-code", message, f"Add this line: import {lacking}")
+
     def _in_every_release(self) -> Finding | None:
         if self._asker == PROJECT and _MEMBER_IN_KERAS.search(self._lacking.name):
             return None  # The object may be one of standalone Keras, whose members differ.
@@ -280,7 +292,8 @@ class _TabledName(NameQuestion):
         if table.module != "tensorflow":
             needed = self._logs.needed_beside.items()
             beside = [package for start, package in needed if self._lacking.name.startswith(start)]
-            return Change((f"{table.package}{versions}", *beside))
+            python = self._logs.python_for(table.package, nearest)
+            return Change((f"{table.package}{versions}", *beside), python=python)
         is_keras = re.match(self._code.keras_paths, self._lacking.name)
         is_of_keras_2 = is_gone and is_keras and line_of(nearest) == self._code.last_keras_2
         # An import statement does not follow the switch to tf-keras.
