@@ -35,7 +35,7 @@ def reasoned_cause(
     """One to weigh against the signs of the same words."""
     return (
         name_cause(raised, facts, matrix, is_of_model)
-        or unknown_object_cause(raised, matrix)
+        or unknown_object_cause(raised, facts, matrix)
         or operation_cause(raised, facts, matrix)
         or missing_program_cause(raised, matrix)
         or graph_mode_cause(raised, facts, matrix)

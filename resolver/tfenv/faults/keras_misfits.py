@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from tfenv.base.values import line_of
 from tfenv.faults.catalogue import Finding, load_catalogue
 from tfenv.faults.change import Change
 from tfenv.faults.facts import Facts
@@ -14,7 +15,7 @@ from tfenv.matrix.model import Matrix
 
 _BUILT_IN = "tensorflow.python.keras"
 _PRINTED_OBJECT = re.compile(r"<(?:class ')?(tensorflow\.python\.keras|tf_keras|keras)\.")
-_ABOUT_OBJECTS = ("TypeError", "ValueError", "AttributeError")
+_ABOUT_OBJECTS = ("TypeError", "ValueError", "AttributeError", "NotFoundError")
 
 
 def keras_misfit(raised: Raised, facts: Facts, matrix: Matrix) -> Finding | None:
@@ -28,6 +29,8 @@ def keras_misfit(raised: Raised, facts: Facts, matrix: Matrix) -> Finding | None
             return finding("keras-3", message)._replace(change=Change(keras="2"))
         advice = "Import all of Keras in one way, such as from tensorflow.keras."
         return finding("keras-tf-version-skew", message)._replace(advice=advice, command=None)
+    if private := private_keras_cause(raised, facts, matrix):
+        return private
     is_keras_3 = releases_with_keras_3(facts, matrix) == facts.releases
     older = load_log_knowledge(matrix).made_for_keras_2
     if not is_keras_3 or packages != ["keras"]:
@@ -39,6 +42,17 @@ def keras_misfit(raised: Raised, facts: Facts, matrix: Matrix) -> Finding | None
         message = f"Keras 3 calls the package {owner}, which fails. It may be made for Keras 2."
         return finding("keras-3", message)
     return None
+
+
+def private_keras_cause(raised: Raised, facts: Facts, matrix: Matrix) -> Finding | None:
+    """Later releases keep a copy of their last own Keras, which shares nothing with tf.keras."""
+    last = load_log_knowledge(matrix).last_with_own_keras
+    if line_of(facts.releases[0]) <= last or _BUILT_IN not in _keras_packages(raised):
+        return None
+    message = f"The code uses {_BUILT_IN}, which after TensorFlow {last} is not tf.keras."
+    finding = load_catalogue(matrix.folder).finding("keras-tf-version-skew", message)
+    advice = f"Import tensorflow.keras in its place, or use TensorFlow {last}."
+    return finding._replace(advice=advice, is_certain=False).cured_by(Change(tf=str(last)))
 
 
 def _package_called_by_keras(raised: Raised) -> str | None:

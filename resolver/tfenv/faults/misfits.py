@@ -44,7 +44,7 @@ _NATIVE = re.compile(
 )
 _ABSENT_LIBRARY = re.compile(r"\b(lib[\w+.-]{1,60}\.so\.[\d.]{1,12}): cannot open shared object")
 _REMOVED = re.compile(r"(has|have) been removed|(was|were) removed|no longer (supp|avail|acc)")
-_FOREIGN_TENSOR = re.compile(r"Tensor' object has no attribute '(node|_keras_\w+)'")
+_FOREIGN_TENSOR = re.compile(r"Tensor' object has no attribute '(node|_keras_\w+|_uses_learn\w+)'")
 # These are what a program passes by mistake.
 _VALUES = re.compile(r"[a-z_\d]+|NoneType|DataFrame|Series|\w*Tensor(Shape)?")
 
@@ -115,7 +115,8 @@ def _of_framework(text: str, owner: str, raised: Raised) -> _Guess | None:
     if is_inside and _REMOVED.search(text):
         code = "keras-3" if "keras" in raised.frames[-1].path else "tensorflow-too-new"
         return code, "The error says that this release no longer has what the code uses."
-    if _FOREIGN_TENSOR.search(text) and (is_inside or not owners):
+    # A program may write node by mistake, and hardly a private name of Keras.
+    if (found := _FOREIGN_TENSOR.search(text)) and (is_inside or not owners or found[1] != "node"):
         return "keras-tf-version-skew", "Keras meets a tensor of another Keras, or of none."
     return None
 
@@ -179,7 +180,10 @@ def _of_call(text: str, raised: Raised, facts: Facts, matrix: Matrix) -> _Guess 
         return "keras-3", f"Only some versions of Keras require {call[2]} in {member.name}."
     if not frame:
         return _of_inner_call(text)
+    is_of_its_base = frame.source.startswith("super(") and "missing" in text
     if owner == PROJECT:
+        if is_of_its_base and text.endswith("argument: 'name'") and "**kwargs" in frame.source:
+            return "keras-3", "A class calls its base as optimizers did up to Keras 2.3."
         module = _library_called(frame.source, matrix)
         if keyword and module:
             return _code_for(module, matrix), f"This version of {module} takes no {keyword[1]}=."
@@ -187,7 +191,6 @@ def _of_call(text: str, raised: Raised, facts: Facts, matrix: Matrix) -> _Guess 
     passes_on = re.search(r"\*\w|^raise ", frame.source) or not frame.source
     if keyword and "deprecat" in frame.path and owner not in _FRAMEWORK:
         return _code_for(owner, matrix), f"This version of {owner} takes no {keyword[1]}= here."
-    is_of_its_base = frame.source.startswith("super(") and "missing" in text
     if owner not in _FRAMEWORK and (is_of_its_base or not passes_on):
         message = f"The package {owner} calls another with arguments that it does not take."
         return _code_for(owner, matrix), message

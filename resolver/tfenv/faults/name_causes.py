@@ -132,7 +132,7 @@ class _TabledName(NameQuestion):
             "The installed one is older, or it is damaged."
         )
         having = table.versions_in(lacking.having)
-        change = self._change(table, having, having[0], is_gone=False)
+        change = self._change(table, having, having[0], is_gone=False, may_be_older=True)
         code = self._code_by_asker() or "tensorflow-too-old"
         advice = f"Use a version of {_title(table)} that has it."
         return self._found(code, message, advice, change)._replace(is_certain=False)
@@ -265,7 +265,7 @@ class _TabledName(NameQuestion):
         if not exact and is_gone and running[0] < having[0]:
             this = "The installed one is outside that range, and probably newer"
         message = f"{self._who} uses {self._lacking}, which is in {_title(table)} {span}. {this}."
-        change = self._change(table, having, nearest, is_gone)
+        change = self._change(table, having, nearest, is_gone, running[0] < nearest)
         if self._is_of_model:
             return fault_of_the_model(message, is_gone, change, self._matrix)
         advice = f"Use a version of {_title(table)} that has it."
@@ -281,14 +281,20 @@ class _TabledName(NameQuestion):
         return self._found(code, message, advice, change)
 
     def _change(
-        self, table: NameTable, having: Sequence[Version], nearest: Version, is_gone: bool
+        self,
+        table: NameTable,
+        having: Sequence[Version],
+        nearest: Version,
+        is_gone: bool,
+        may_be_older: bool,
     ) -> Change:
+        """Where an older version may be running, the range must leave that one out too."""
         later = [each for each in table.published if each > nearest]
         end = next((each for each in later if each not in having), None)
         earlier = (each for each in reversed(table.published) if each <= nearest)
         first = min(takewhile(having.__contains__, earlier))
-        bounds = [] if is_gone else [f">={_short(first)}"]
-        versions = ",".join([*bounds, *([f"<{_short(end)}"] if end else [])])
+        bounds = [f">={_short(first, table)}"] if may_be_older or not is_gone else []
+        versions = ",".join([*bounds, *([f"<{_short(end, table)}"] if end else [])])
         if table.module != "tensorflow":
             needed = self._logs.needed_beside.items()
             beside = [package for start, package in needed if self._lacking.name.startswith(start)]
@@ -319,5 +325,7 @@ def _title(table: NameTable) -> str:
     return TITLES.get(table.package, table.package)
 
 
-def _short(version: Version) -> Version:
-    return version if version.micro > 1 else line_of(version)
+def _short(version: Version, table: NameTable) -> Version:
+    """The first release of a line goes by the line's number."""
+    line = line_of(version)
+    return version if any(line <= each < version for each in table.published) else line

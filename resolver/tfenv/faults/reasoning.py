@@ -12,6 +12,7 @@ from tfenv.faults.exception_causes import overriding_cause, reasoned_cause
 from tfenv.faults.facts import Facts
 from tfenv.faults.failure import Failure, Raised, alarming_lines, warning_lines
 from tfenv.faults.frames import Frame
+from tfenv.faults.idle_changes import is_ruled_out, without_idle_change
 from tfenv.faults.install_causes import install_cause, line_showing
 from tfenv.faults.log_knowledge import load_log_knowledge
 from tfenv.faults.misfits import misfit
@@ -55,7 +56,8 @@ class Reasoning:
         if failure:
             frames = [frame for raised in failure.chain for frame in raised.frames]
             ranked = (for_a_pickle(each, frames) for each in self._ranked(failure, problems))
-            problems = [with_fitting_cure(each, frames, matrix) for each in ranked]
+            cured = (with_fitting_cure(each, frames, matrix) for each in ranked)
+            problems = [without_idle_change(each, facts, matrix) for each in cured]
         elif not problems:
             problems = self._doubts()
         self.findings = [*(on_this_system(each, facts) for each in problems), *harmless]
@@ -75,13 +77,17 @@ class Reasoning:
         index = self._last_not_harmless(warning_lines(self._excerpt.lines))
         return None if index is None else self._excerpt.hit(index)
 
+    def _shown_in(self, scan: Scan, weak: bool = False) -> list[Finding]:
+        found = self._signs.findings(scan, weak)
+        return [each for each in found if not is_ruled_out(each, self._facts, self._matrix)]
+
     def _in_the_whole_log(self) -> tuple[list[Finding], list[Finding]]:
-        sure = [self._settled(each) for each in self._signs.findings(self._signs.whole)]
+        sure = [self._settled(each) for each in self._shown_in(self._signs.whole)]
         harmless = sorted((f for f in sure if not f.is_problem), key=lambda f: f.number or 0)
         return [f for f in sure if f.is_problem], self._catalogue.root_first(harmless)
 
     def _doubts(self) -> list[Finding]:
-        doubts = map(self._settled, self._signs.findings(self._signs.whole, weak=True))
+        doubts = map(self._settled, self._shown_in(self._signs.whole, weak=True))
         return self._catalogue.root_first(doubts)
 
     def _settled(self, finding: Finding) -> Finding:
@@ -118,7 +124,7 @@ class Reasoning:
     def _ranked(self, failure: Failure, problems: list[Finding]) -> list[Finding]:
         part = self._signs.scan_part(self._excerpt, failure.start, failure.end)
         is_whole = failure.kind in ("installer", "message")
-        shown = [each for each in self._signs.findings(part) if each.is_problem]
+        shown = [each for each in self._shown_in(part) if each.is_problem]
         if is_whole:
             shown = problems
         elif not self._is_about_gpu(failure):
@@ -183,7 +189,8 @@ class Reasoning:
         # A few names of TensorFlow 1 lingered in 2, and only the sign knows whose they are.
         is_of_1 = any(each.code == "tf1-code-on-tf2" for each in same)
         if same and (not is_better or (is_of_1 and reason.code == "tensorflow-too-new")):
-            return [each._replace(change=each.change or reason.change) for each in shown]
+            # A sign without a command says that no change helps.
+            return [f._replace(change=f.change or reason.change) if f.command else f for f in shown]
         if any(each.code == reason.code for each in same):
             reason = reason._replace(is_certain=True)
         return [reason, *(each for each in shown if each not in same and each.code != reason.code)]

@@ -4,8 +4,10 @@ import re
 
 from tfenv.faults.catalogue import PROGRAM, Finding, load_catalogue
 from tfenv.faults.early_names import went_with_keras_1
+from tfenv.faults.facts import Facts
 from tfenv.faults.failure import Raised
 from tfenv.faults.frames import PROJECT
+from tfenv.faults.keras_misfits import private_keras_cause
 from tfenv.faults.members import versions_with_word
 from tfenv.matrix.model import Matrix
 from tfenv.matrix.names import name_table
@@ -18,11 +20,12 @@ _OF_KERAS = "'module': 'keras"
 _LOADING = re.compile(r"load|from_json|from_yaml")
 
 
-def unknown_object_cause(raised: Raised, matrix: Matrix) -> Finding | None:
+def unknown_object_cause(raised: Raised, facts: Facts, matrix: Matrix) -> Finding | None:
     text = raised.first_line
     if found := _UNKNOWN.search(text):
         is_in_code = found[1] != "layer" and _is_named_by_the_code(raised)
-        return _in_keras_2(found[1], found[2], is_in_code, matrix)
+        private = private_keras_cause(raised, facts, matrix)
+        return private or _in_keras_2(found[1], found[2], is_in_code, matrix)
     if (found := _NOT_LOCATED.search(text)) and not _was_ever_in_keras(found[2], matrix):
         return _custom(found[1], found[2], matrix) if _OF_KERAS not in raised.message else None
     found = _UNINTERPRETED.search(text)
