@@ -257,6 +257,18 @@ def test_extra_indexes_and_folders_of_wheels(lock, create, registry, tmp_path, m
     )
 
 
+def test_a_second_lock_looks_past_an_index_that_has_only_other_files_of_a_version(
+    create, registry, tmp_path
+):
+    registry.add_wheel("bars", "1.0")
+    registry.add_wheel("plots", "1.0")
+    with Registry(tmp_path / "more") as more:
+        more.add_wheel("bars", "1.0", tag="cp27-cp27m-win_amd64")
+        pip_conf(f"extra-index-url = {more.index_url}")
+        create("--with", "bars==1.0")
+        assert imports(create("--with", "plots")["prefix"], "bars_stub, plots_stub")
+
+
 def test_mirrors_lists_times_and_prints_settings(tfenv, mirror):
     assert {"tuna", "ustc", "bfsu", "sjtu", "nju", "aliyun"} == {
         row["name"] for row in tfenv("mirrors", "--json").json["mirrors"]

@@ -57,6 +57,7 @@ class Conflict(NoSolution):
         self.named = set(re.findall(r"[a-z0-9][a-z0-9-]*", cause))
         self.lack_wheels = set(re.findall(r"Wheels are required for `([\w-]+)`", said))
         self.about_wheels = "wheels" in cause
+        self.lack_fitting_wheels = set(re.findall(r"([\w-]+)==\S+\s+has\s+no\s+wheels", cause))
 
 
 class UvResolver(UvProgram):
@@ -178,6 +179,17 @@ class UvResolver(UvProgram):
             yield folder
 
     def _compile(self, query: WheelQuery, *more: str) -> list[dict[str, Any]]:
+        try:
+            return self._compile_once(query, *more)
+        except Conflict as conflict:
+            # uv takes a preferred version from the first index with any file of it, and stops.
+            hidden = conflict.lack_fitting_wheels & query.preferred.keys()
+            if not hidden:
+                raise
+        preferred = {name: at for name, at in query.preferred.items() if name not in hidden}
+        return self._compile(query._replace(preferred=preferred), *more)
+
+    def _compile_once(self, query: WheelQuery, *more: str) -> list[dict[str, Any]]:
         # uv keeps to the versions that its output file already has, wherever they fit.
         packages = [{"name": name, "version": at} for name, at in query.preferred.items()]
         seed = {"lock-version": "1.0", "created-by": "tfenv", "packages": packages}
