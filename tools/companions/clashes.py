@@ -28,11 +28,33 @@ EXAMPLES = {
         "numba==0.47.0 llvmlite==0.36.0",
         "import numba; numba.njit(lambda: 1)()",
     ),
+    ("librosa<0.6.2", "joblib<1.2"): (
+        "3.7",
+        "librosa==0.5.1 joblib==1.2.0 numba==0.48.0 resampy==0.2.2",
+        "import librosa",
+    ),
     ("librosa<0.8", "numba<0.50"): ("3.7", "librosa==0.7.2 numba==0.53.1", "import librosa"),
     ("librosa<0.9", "numpy<1.24"): (
         "3.8",
         "librosa==0.8.1 numpy==1.24.4 setuptools<82",
         "import librosa",
+    ),
+    ("pandas<1.1", "numpy<1.24"): ("3.8", "pandas==1.0.5 numpy==1.24.4", "import pandas"),
+    ("h5py<3", "numpy<1.24"): ("3.8", "h5py==2.10.0 numpy==1.24.4", "import h5py"),
+    ("matplotlib<3.7.3", "numpy<2"): (
+        "3.10",
+        "matplotlib==3.7.2 numpy==2.0.2",
+        "import matplotlib.pyplot",
+    ),
+    ("seaborn<0.12", "matplotlib<3.9"): (
+        "3.10",
+        "seaborn==0.11.2 matplotlib==3.9.0",
+        "import seaborn",
+    ),
+    ("seaborn<0.12", "pandas<3"): (
+        "3.11",
+        "seaborn==0.11.2 matplotlib==3.8.4 pandas==3.0.0",
+        "import seaborn; seaborn.barplot(x=[1], y=[2])",
     ),
     ("flask<2", "itsdangerous<2.1"): (
         "3.8",
