@@ -1,29 +1,15 @@
 """No advice leads to the versions that are already there."""
 
-import io
 import random
 
 import pytest
 from packaging.requirements import Requirement
-from packaging.version import Version
 
 from tests.faults.test_reasoning import traceback
-from tfenv.faults.explain import explain
-from tfenv.faults.facts import Facts, releases_of
 from tfenv.matrix.names import name_table
 
 KERAS_TENSOR = "ValueError: A KerasTensor cannot be used as input to a TensorFlow function"
 NOT_EAGER = "RuntimeError: numpy() is only supported when eager execution is enabled"
-
-
-@pytest.fixture
-def explained_in(matrix):
-    def explained(log, **versions):
-        versions = {name: Version(text) for name, text in versions.items()}
-        facts = Facts(None, None, versions, releases_of(versions.get("tensorflow"), matrix), None)
-        return explain(io.BytesIO(log.encode()), matrix, facts)
-
-    return explained
 
 
 @pytest.mark.parametrize(

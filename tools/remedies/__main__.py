@@ -3,7 +3,6 @@
 It exits with 1 if a program does not fail, or if the command does not cure it.
 """
 
-import json
 import shlex
 import sys
 from collections.abc import Mapping
@@ -12,44 +11,27 @@ from tempfile import TemporaryDirectory
 
 import tomli
 
+from tools.remedies.trial import TFENV, NotCuredError, create, offered_command, run_program
 from tools.sweep.trial import ROOT, last_error, run_in
-
-_TFENV = [sys.executable, "-m", "tfenv"]
-_QUICKLY = ["--cpu", "--no-verify", "--json"]
-_PROGRAM = [*_TFENV, "run", "--", "python", "program.py"]
-
-
-class NotCuredError(Exception):
-    pass
 
 
 def cure(fault: Mapping[str, str], folder: Path) -> str:
     """The command that has cured it."""
-    (folder / "program.py").write_text(fault["program"])
-    _create(["create", *shlex.split(fault["flags"])], folder)
-    failed = run_in(_PROGRAM, folder)
+    create(["create", *shlex.split(fault["flags"])], folder)
+    failed = run_program(fault["program"], folder)
     if not failed.returncode:
         raise NotCuredError("the program does not fail")
-    (folder / "error.log").write_text(failed.stderr)
-    answer = run_in([*_TFENV, "explain", "error.log", "default", "--json"], folder)
-    findings = json.loads(answer.stdout)["findings"]
-    command = (findings[0]["command"] if findings else None) or ""
+    command = offered_command(failed.stderr, folder)
     if command.startswith("tfenv doctor --fix"):
-        run_in([*_TFENV, *shlex.split(command)[1:], "--yes"], folder)
+        run_in([*TFENV, *shlex.split(command)[1:], "--yes"], folder)
     elif command.startswith("tfenv create"):
-        _create(shlex.split(command)[1:], folder)
+        create(shlex.split(command)[1:], folder)
     else:
         raise NotCuredError(f"no command for {last_error(failed.stderr)}")
-    again = run_in(_PROGRAM, folder)
+    again = run_program(fault["program"], folder)
     if again.returncode:
         raise NotCuredError(f"after {command}: {last_error(again.stderr)}")
     return command
-
-
-def _create(arguments: list[str], folder: Path) -> None:
-    created = json.loads(run_in([*_TFENV, *arguments, *_QUICKLY], folder).stdout)
-    if "error" in created:
-        raise NotCuredError(f"tfenv {shlex.join(arguments)}: {created['error']['message']}")
 
 
 def main() -> int:

@@ -1,6 +1,7 @@
 """What one exception tells by itself, through the tables of names and through its frames."""
 
 from tfenv.faults.backports import backport_cause
+from tfenv.faults.behaviours import behaviour_cause
 from tfenv.faults.catalogue import Finding
 from tfenv.faults.facts import Facts
 from tfenv.faults.failure import Raised
@@ -26,6 +27,7 @@ def overriding_cause(
         or own_module_cause(raised, matrix)
         or backport_cause(raised, facts, matrix)
         or generated_code_cause(raised, facts, matrix)
+        or behaviour_cause(raised, facts, matrix)
     )
 
 

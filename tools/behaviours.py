@@ -1,0 +1,78 @@
+"""python -m tools.behaviours [PACKAGE...]: runs the examples of compat_matrix/behaviours.toml.
+
+Each must fail in the version that its row names, and pass after the command that explain offers.
+Their tracebacks are kept for the tests. It exits with 1 if a row does not hold.
+"""
+
+import json
+import re
+import shlex
+import sys
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from tfenv.faults.behaviours import Behaviour, load_behaviours
+from tfenv.matrix.load import shipped_matrix
+from tools.remedies.trial import NotCuredError, create, offered_command, run_program
+from tools.sweep.trial import ROOT, last_error
+
+RECORD = ROOT / "tests/data/behaviours.json"
+
+
+def tracebacks(rows: Sequence[Behaviour], folder: Path) -> Iterator[tuple[str, str]]:
+    """For rows of one package and version, which share their two builds."""
+    first = rows[0]
+    flags = ["--with", f"{first.package}=={first.since}.*"]
+    if first.is_of_python:
+        flags = ["--python", str(first.since)]
+    elif any("import pandas" in row.example for row in rows) and first.package != "pandas":
+        flags += ["--with", "pandas"]
+    create(["create", *flags], folder)
+    command = first.change.command("tfenv create default")
+    for row in rows:
+        failed = run_program(_program(row), folder)
+        if not failed.returncode:
+            raise NotCuredError(f"it does not fail: {row.example}")
+        if offered_command(failed.stderr, folder) != command:
+            raise NotCuredError(f"another answer for {last_error(failed.stderr)}")
+        yield row.example, _without_places(failed.stderr, folder)
+    create(shlex.split(command)[1:], folder)
+    for row in rows:
+        if (again := run_program(_program(row), folder)).returncode:
+            raise NotCuredError(f"after {command}: {last_error(again.stderr)}")
+
+
+def _program(row: Behaviour) -> str:
+    return row.example.replace("; ", "\n") + "\n"
+
+
+def _without_places(log: str, folder: Path) -> str:
+    """Without this machine's folders, and without the addresses that packages print."""
+    start, log = re.escape(str(folder)), re.sub(r"https?://[^\s>']+", "ADDRESS", log)
+    return re.sub(rf"{start}/", "", re.sub(rf"{start}/\S*?(?=/lib/)", "/env", log))
+
+
+def main() -> int:
+    rows = load_behaviours(shipped_matrix().folder)
+    chosen = [row for row in rows if row.package in sys.argv[1:] or len(sys.argv) == 1]
+    (ROOT / ".envs").mkdir(exist_ok=True)
+    logs: dict[str, str] = {}
+    left = 0
+    for (package, since), group in groupby(chosen, lambda row: (row.package, row.since)):
+        with TemporaryDirectory(dir=ROOT / ".envs") as folder:
+            try:
+                logs.update(tracebacks(list(group), Path(folder)))
+                print(f"holds  {package} {since}", flush=True)
+            except NotCuredError as error:
+                print(f"LEFT   {package} {since}: {error}", flush=True)
+                left += 1
+    logs = {**json.loads(RECORD.read_text()), **logs}
+    kept = {row.example: logs[row.example] for row in rows if row.example in logs}
+    RECORD.write_text(json.dumps(kept, indent=1) + "\n")
+    return int(left > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

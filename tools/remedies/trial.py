@@ -1,0 +1,34 @@
+"""The steps of trying a remedy: a build, a program that fails in it, and explain's command."""
+
+import json
+import shlex
+import sys
+from pathlib import Path
+from subprocess import CompletedProcess
+
+from tools.sweep.trial import run_in
+
+TFENV = [sys.executable, "-m", "tfenv"]
+_QUICKLY = ["--cpu", "--no-verify", "--json"]
+
+
+class NotCuredError(Exception):
+    pass
+
+
+def create(arguments: list[str], folder: Path) -> None:
+    created = json.loads(run_in([*TFENV, *arguments, *_QUICKLY], folder).stdout)
+    if "error" in created:
+        raise NotCuredError(f"tfenv {shlex.join(arguments)}: {created['error']['message']}")
+
+
+def run_program(program: str, folder: Path) -> CompletedProcess[str]:
+    (folder / "program.py").write_text(program)
+    return run_in([*TFENV, "run", "--", "python", "program.py"], folder)
+
+
+def offered_command(log: str, folder: Path) -> str:
+    (folder / "error.log").write_text(log)
+    answer = run_in([*TFENV, "explain", "error.log", "default", "--json"], folder)
+    findings = json.loads(answer.stdout)["findings"]
+    return (findings[0]["command"] if findings else None) or ""
