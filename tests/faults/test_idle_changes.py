@@ -67,3 +67,10 @@ def test_tf_version_came_with_1_13(explained_in):
     log = traceback(error, "print(tf.version.VERSION)")
     assert str(explained_in(log, tensorflow="1.12.3").findings[0].change) == '--tf ">=1.13"'
     assert explained_in(log, tensorflow="2.8.4").findings[0].code == "mixed-tensorflow"
+
+
+@pytest.mark.parametrize("module", ["tensorflow_core", "keras._tf_keras", "keras.api._v2"])
+def test_a_missing_module_is_no_sign_of_the_releases_that_have_it(explained, matrix, module):
+    log = traceback(f"ModuleNotFoundError: No module named '{module}'", f"import {module}.x")
+    explanation = explained(log)
+    assert explanation.facts.releases == tuple(matrix.releases)

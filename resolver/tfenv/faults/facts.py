@@ -31,6 +31,7 @@ _INSTALLED = re.compile(
     rf"|^(tensorflow(?:-[cg]pu)?|keras|numpy) {{2,}}{_NUMBER}"
     rf"|requires (tensorflow)[^\n]{{0,60}}installation of version {_NUMBER}"
 )
+_MISSING_MODULE = re.compile(r"No module named '((?:tensorflow_core|\w+\.)[\w.]{0,200})'")
 _CARD = re.compile(r"(?i)compute ?capability:? (\d{1,2})\.(\d)|major: (\d{1,2}) minor: (\d)")
 
 
@@ -97,6 +98,9 @@ def _possible_releases(
 ) -> tuple[Version, ...]:
     """Each hint narrows them, unless it contradicts the earlier ones."""
     text = re.sub(r"\\+", "/", text)
+    # The name of a missing module shows only that the module above it is there.
+    for missing in _MISSING_MODULE.findall(text)[-1:]:
+        text = text.replace(missing, missing.rpartition(".")[0])
     hints = [releases for hint, releases in load_log_knowledge(matrix).hints if hint in text]
     with_python = [
         version
