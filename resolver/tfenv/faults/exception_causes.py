@@ -8,6 +8,7 @@ from tfenv.faults.failure import Raised
 from tfenv.faults.generated_code import generated_code_cause
 from tfenv.faults.graph_mode import graph_mode_cause
 from tfenv.faults.hiding import hiding_cause
+from tfenv.faults.leaks import leak_cause
 from tfenv.faults.missing_programs import missing_program_cause
 from tfenv.faults.mistyped_keywords import mistyped_keyword
 from tfenv.faults.name_causes import name_cause
@@ -24,6 +25,7 @@ def overriding_cause(
     return (
         (None if is_of_model else mistyped_keyword(raised, matrix))
         or hiding_cause(raised, matrix)
+        or leak_cause(raised, matrix)
         or own_module_cause(raised, matrix)
         or backport_cause(raised, facts, matrix)
         or generated_code_cause(raised, facts, matrix)

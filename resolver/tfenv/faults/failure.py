@@ -50,13 +50,13 @@ _WARNING = re.compile(r"WARNING:(?:tensorflow|absl):|.{0,300}keras.{0,100}: User
 _CAUSE_OF_CRASH = re.compile(
     r"(?:^|: )F(?:\d{4})? \S|Check failed|LLVM ERROR|terminate called|libc\+\+abi|what\(\):"
     r"|Fatal Python error|Windows fatal exception|\w\(\): (?:invalid|double|corrupt)|double free"
-    r"|corrupted (?:size|double-linked)|free invalid pointer"
+    r"|corrupted (?:size|double-linked)|free invalid pointer|malloc: \*+ error"
 )
 _FAULTHANDLER = "Fatal Python error"
 _OF_A_STACK = re.compile(r'File "|most recent call first|^$')
 _CRASH = re.compile(
     r"(?i)segmentation fault|core dumped|(?<!been )\baborted\b|\babort(?: trap| +python)|\bkilled\b"
-    r"|bus error"
+    r"|bus error|^zsh: abort"
     r"|illegal (?:hardware )?instruction|exit code:? -?(?:\d{3,}|11|9|6)\b"
     r"|0xc000\w{4}|\bsig(?:segv|abrt|kill|ill|bus)|trap invalid opcode|caught (?:illegal|segfault)"
     r"|kernel.{0,30}(?:died|crashed|restart)|段错误|核心已转储|已杀死"
@@ -188,6 +188,11 @@ def alarming_lines(lines: Sequence[str]) -> list[int]:
 def warning_lines(lines: Sequence[str]) -> list[int]:
     """Those in which TensorFlow or Keras warns."""
     return [at for at, line in enumerate(lines) if _level(line) == "W" or _WARNING.match(line)]
+
+
+def is_information(line: str) -> bool:
+    """Whether TensorFlow has logged it as a step of its work, whatever error it quotes."""
+    return set(_LOG_LINE.findall(line)) == {"I"}
 
 
 def _level(line: str) -> str | None:

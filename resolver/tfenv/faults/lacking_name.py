@@ -40,6 +40,8 @@ _KEYWORD = re.compile(
     r"|()Unexpected keyword argument passed to optimizer: (\w+)"
 )
 _FROM = re.compile(rf"from {_NAME} import")
+# In TensorFlow 2, tf.losses is tf.keras.losses, and an error names only the latter.
+_ALIAS_OF_KERAS = re.compile(r"tensorflow\.keras\.((?:losses|metrics|initializers)\.\w+)")
 # Searched first, where several packages have a class or a function of one name.
 _FIRST = ("tensorflow", "keras")
 # Modules show these only because they import them.
@@ -102,6 +104,9 @@ def _attribute_of_module(module: str, name: str, source: str, matrix: Matrix) ->
         # In TensorFlow 2, the error's path does not show that the code wrote compat.v1.
         inside = lacking.name.partition("keras.")[2]
         of_1 = _in_module(f"tensorflow.compat.v1.keras.{inside}", matrix)
+        lacking = of_1 if of_1.having else lacking
+    if not lacking.having and (alias := _ALIAS_OF_KERAS.fullmatch(lacking.name)):
+        of_1 = _in_module(f"tensorflow.{alias[1]}", matrix)
         lacking = of_1 if of_1.having else lacking
     if not lacking.table:
         return lacking

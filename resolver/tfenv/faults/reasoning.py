@@ -10,7 +10,7 @@ from tfenv.faults.crash_causes import crash_causes
 from tfenv.faults.crash_stack import crash_stack
 from tfenv.faults.exception_causes import overriding_cause, reasoned_cause
 from tfenv.faults.facts import Facts
-from tfenv.faults.failure import Failure, Raised, alarming_lines, warning_lines
+from tfenv.faults.failure import Failure, Raised, alarming_lines, is_information, warning_lines
 from tfenv.faults.frames import Frame
 from tfenv.faults.idle_changes import is_ruled_out, without_idle_change
 from tfenv.faults.install_causes import install_cause, line_showing
@@ -198,6 +198,9 @@ class Reasoning:
     def _own(self, failure: Failure, part: Scan, is_explained: bool) -> Finding | None:
         """With ``is_explained``, a version is suspected, so the line that raised proves nothing."""
         own = self._signs.program_error(part)
+        if own and failure.kind == "crash":
+            line = self._excerpt.lines[(own.number or 0) - self._excerpt.first]
+            return None if is_information(line) else own
         if not failure.chain:
             return own
         raised = failure.chain[-1]
