@@ -33,3 +33,9 @@ def test_a_version_from_before_the_change_is_not_blamed(explained, explained_in)
     assert explained_in(log, pandas="1.5.3").verdict == "program"
     in_python = RECORDED["import math; math.factorial(3.0)"]
     assert explained(f"Python 3.8.10\n{in_python}").verdict == "program"
+
+
+def test_too_many_arguments_for_a_method_that_never_took_them(explained):
+    error = "TypeError: {}() takes from 1 to 2 positional arguments but 3 were given"
+    assert explained(error.format("DataFrame.reset_index")).verdict == "environment"
+    assert explained(error.format("NDFrame.head")).verdict != "environment"

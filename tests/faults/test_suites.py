@@ -51,7 +51,7 @@ def test_the_private_copy_of_keras_is_blamed_only_where_it_is_one(explained):
             "OSError: Unable to create file (errno = 21, error message = 'Is a directory')",
             "hdf5_format.save_model_to_hdf5(model, path)",
             "tensorflow-too-old",
-            'tfenv create --from . --tf ">=2"',
+            'tfenv create --from . --tf ">=2,<2.16"',
         ),
         (
             "ValueError: In a nested call() argument, you cannot mix tensors and non-tensors.",
