@@ -74,3 +74,8 @@ def test_a_missing_module_is_no_sign_of_the_releases_that_have_it(explained, mat
     log = traceback(f"ModuleNotFoundError: No module named '{module}'", f"import {module}.x")
     explanation = explained(log)
     assert explanation.facts.releases == tuple(matrix.releases)
+
+
+def test_a_name_in_a_log_need_not_be_a_valid_one(explained):
+    explanation = explained("mine 1.0 requires odd-, which is not installed.")
+    assert explanation.findings[0].code == "package-missing"

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
+from tfenv.base.requirements import from_index, package_name
 from tfenv.faults.catalogue import Finding
 from tfenv.faults.change import FROM_HERE, Change
 from tfenv.faults.facts import Facts
@@ -54,8 +54,9 @@ def _parts_met(finding: Finding, facts: Facts, matrix: Matrix) -> Iterator[bool]
         keras = facts.versions.get("keras")
         yield keras.major == 2 if keras else not releases_with_keras_3(facts, matrix)
     for text in change.packages:
-        wanted = None if text.startswith("conda:") else Requirement(text)
-        version = wanted and facts.versions.get(wanted.name)
+        # Only a known name is parsed, since a log can give one that is no requirement.
+        version = facts.versions.get(package_name(text))
+        wanted = from_index(text) if version else None
         # A package that is asked for by name alone is missing, whatever a log says of it.
         yield bool(wanted and version and wanted.specifier and version in wanted.specifier)
 
