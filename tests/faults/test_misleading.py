@@ -56,3 +56,18 @@ def test_a_name_of_tensorflow_1_is_found_behind_its_alias(explained, name):
 def test_an_import_that_needs_the_driver_is_fatal_and_offers_the_cpu(explained):
     finding = explained("ImportError: libcuda.so.1: cannot open shared object file").findings[0]
     assert (finding.severity, finding.command) == ("fatal", "tfenv create --from . --cpu")
+
+
+@pytest.mark.parametrize(
+    ("listed", "is_export", "is_certain"),
+    [
+        (["tensorflow-gpu==1.13"], False, True),
+        (["vc=14"], True, True),
+        (["tensorflow-gpu==1.13", "vc=14"], True, False),
+    ],
+)
+def test_a_lone_tensorflow_that_conda_lacks_is_no_export(explained, listed, is_export, is_certain):
+    log = "\n  - ".join(["Solving environment: failed\n\nResolvePackageNotFound:", *listed])
+    finding = explained(log).findings[0]
+    assert (finding.code == "foreign-platform-export") == is_export
+    assert finding.is_certain == is_certain

@@ -28,6 +28,8 @@ _NOT_IN_THE_CHANNELS = (
     rf"(?:from current|missing in current [\w-]{{1,20}}) channels: - {NAME}{_VERSIONS}",
     rf"\b{NAME}{_VERSIONS}(?: [\w.]{{0,30}}[\d*][\w.*]{{0,9}}){{0,2}}"
     r"(?:, which)? does not exist \(perhaps",
+    # A longer list is of an exported environment, which the signs tell.
+    rf"ResolvePackages?NotFound: - (?=tensorflow){NAME}{_VERSIONS}(?= (?!- )|$)",
     rf"No candidates were found for {NAME}(?: (?P<versions>[=<>]{{0,2}}\d[\w.*]{{0,20}}))?",
     rf"nothing provides (?:requested )?{NAME}"
     r"(?P<versions> (?:[=<>~!]{0,2}\d[\w.]{0,20}\*?,?){1,4})?",
