@@ -40,9 +40,14 @@ class Frame(NamedTuple):
         return place[-120:]
 
     @property
+    def posix_path(self) -> str:
+        """With / for the backslashes of Windows, which a log may have doubled."""
+        return re.sub(r"\\+", "/", self.path)
+
+    @property
     def owner(self) -> str:
         """The top module of the package that holds it, or PROJECT or PYTHON."""
-        path = re.sub(r"\\+", "/", self.path)
+        path = self.posix_path
         if packages := _PACKAGE.findall(path):
             installed = next((name for name, _ in packages if name), packages[0][1])
             return "tensorflow" if installed == "tensorflow_core" else str(installed)

@@ -9,7 +9,7 @@ from tfenv.base.requirements import from_index, package_name
 from tfenv.faults.catalogue import Finding
 from tfenv.faults.change import FROM_HERE, Change
 from tfenv.faults.facts import Facts
-from tfenv.faults.running import releases_with_keras_3
+from tfenv.faults.running import may_be_early, releases_with_keras_3
 from tfenv.matrix.model import Matrix
 
 # The code may be older than the release that the catalogue offers for these.
@@ -64,8 +64,7 @@ def _parts_met(finding: Finding, facts: Facts, matrix: Matrix) -> Iterator[bool]
 def _running(facts: Facts, matrix: Matrix) -> tuple[Version, ...]:
     if facts.tensorflow:
         return (facts.tensorflow,)
-    may_be_earlier = facts.releases[0] == min(matrix.releases)
-    return (_BEFORE_THE_MATRIX, *facts.releases) if may_be_earlier else facts.releases
+    return (_BEFORE_THE_MATRIX, *facts.releases) if may_be_early(facts, matrix) else facts.releases
 
 
 def _allows(wanted: str, version: Version, or_older: bool = False) -> bool:

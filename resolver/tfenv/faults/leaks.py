@@ -24,5 +24,5 @@ def leak_cause(raised: Raised, matrix: Matrix) -> Finding | None:
 
 
 def _prefix(frame: Frame) -> str | None:
-    found = _PREFIX.match(re.sub(r"\\+", "/", frame.path).lower())
+    found = _PREFIX.match(frame.posix_path.lower())
     return found[1] if found else None

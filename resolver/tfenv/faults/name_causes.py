@@ -19,7 +19,7 @@ from tfenv.faults.log_knowledge import load_log_knowledge
 from tfenv.faults.model_loading import fault_of_the_model
 from tfenv.faults.name_question import FRAMEWORK, PARTS_OF_KERAS, TITLES, NameQuestion
 from tfenv.faults.python_names import python_name_cause
-from tfenv.faults.running import running_versions
+from tfenv.faults.running import may_be_early, running_versions
 from tfenv.faults.unimportable import unimportable_cause
 from tfenv.faults.untabled_names import UntabledName
 from tfenv.matrix.model import Matrix
@@ -84,11 +84,7 @@ class _TabledName(NameQuestion):
         return came_with(self._lacking.name, self._lacking.keyword, self._matrix)
 
     def _may_be_early_on_python_2(self) -> bool:
-        return self._may_be_early() and self._is_of_python_2()
-
-    def _may_be_early(self) -> bool:
-        """Nothing in the log rules out the releases before those of the matrix."""
-        return self._facts.releases[0] == min(self._matrix.releases)
+        return may_be_early(self._facts, self._matrix) and self._is_of_python_2()
 
     def _may_be_keras_of_another_release(self) -> bool:
         """Then the files of Keras in the traceback mislead about the release of TensorFlow."""
@@ -123,7 +119,11 @@ class _TabledName(NameQuestion):
         lacking = self._lacking
         is_supplied = self._supplier() is not None and not self._is_of_python_2()
         is_supplied = is_supplied or _BARE_FOLDER in self._raised.message
-        if not self._may_be_early() or is_supplied or self._asker == self._module:
+        if (
+            not may_be_early(self._facts, self._matrix)
+            or is_supplied
+            or self._asker == self._module
+        ):
             return None
         if not (line := came_with(lacking.name, lacking.keyword, self._matrix)):
             return None
@@ -132,7 +132,7 @@ class _TabledName(NameQuestion):
             "The installed one is older, or it is damaged."
         )
         having = table.versions_in(lacking.having)
-        change = self._change(table, having, having[0], is_gone=False, may_be_older=True)
+        change = self._change(table, having, having[0], is_gone=False)
         code = self._code_by_asker() or "tensorflow-too-old"
         advice = f"Use a version of {_title(table)} that has it."
         return self._found(code, message, advice, change)._replace(is_certain=False)
@@ -286,7 +286,7 @@ class _TabledName(NameQuestion):
         having: Sequence[Version],
         nearest: Version,
         is_gone: bool,
-        may_be_older: bool,
+        may_be_older: bool = False,
     ) -> Change:
         """Where an older version may be running, the range must leave that one out too."""
         later = [each for each in table.published if each > nearest]

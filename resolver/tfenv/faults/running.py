@@ -30,6 +30,11 @@ def running_versions(
     return [v for v in versions if any(p.covers(v) for p in pairings)] or versions
 
 
+def may_be_early(facts: Facts, matrix: Matrix) -> bool:
+    """Nothing in the log rules out the releases before those of the matrix."""
+    return facts.releases[0] == min(matrix.releases)
+
+
 def releases_with_keras_3(facts: Facts, matrix: Matrix) -> tuple[Version, ...]:
     """Those of the releases of TensorFlow that may be running."""
     last = load_code_knowledge(matrix.folder).last_keras_2
@@ -41,7 +46,7 @@ def _with_the_files(
 ) -> list[Version]:
     """Each file of the package narrows them, unless none has it, as in a mix of versions."""
     pattern = re.compile(rf"-packages/({module}/[\w/]+?)(?:/__init__)?\.py$")
-    paths = (pattern.search(re.sub(r"\\+", "/", frame.path)) for frame in frames)
+    paths = (pattern.search(frame.posix_path) for frame in frames)
     for name in sorted({found[1].replace("/", ".") for found in paths if found}):
         table = name_table(matrix.folder, module)
         versions = [v for v in versions if table.bit_of(v) & table.having(name)] or versions
