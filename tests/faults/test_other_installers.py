@@ -18,6 +18,24 @@ but one of the following issues with grpcio (1.32.0)
 POETRY_NO_VERSION = """\
 Because demo depends on pandas (1.9.9) which doesn't match any versions, version solving failed.
 """
+POETRY_RANGE = """\
+Because no versions of tensorflow match {}
+ and tensorflow (2.15.0rc0) depends on numpy (>=1.23.5,<2.0.0), tensorflow (2.15.0rc0) is forbidden.
+And because tensorflow (2.15.0) depends on numpy (>=1.23.5,<2.0.0), tensorflow is forbidden.
+So, because demo depends on both tensorflow (==2.15.*) and numpy (^2.1.0), version solving failed.
+"""
+POETRY_PINS = """\
+Because tensorflow[and-cuda] (2.16.1) depends on nvidia-nccl-cu12 (2.19.3)
+ and torch (2.4.0) depends on nvidia-nccl-cu12 (2.20.5), tensorflow is incompatible with torch.
+So, because demo depends on both tensorflow (2.16.1) and torch (2.4.0), version solving failed.
+"""
+POETRY_PYTHON = """\
+The current project's supported Python range ({}) is not compatible with some of the required \
+packages Python requirement:
+  - tensorflow requires Python >=3.10, so it will not be installable for Python >=3.9,<3.10
+
+Because demo depends on tensorflow (2.21.0) which requires Python >=3.10, version solving failed.
+"""
 PDM_CONFLICT = """\
 ERROR: Unable to find a resolution for tensorflow
 because of the following conflicts:
@@ -96,6 +114,12 @@ BASE = "-base-2.8.0-cpu_py38hdf8f09a_0"
         (POETRY_CONFLICT, "protobuf-mismatch", "!=4.21.0,<5.0.0dev, and you ask for protobuf==3"),
         (POETRY_BUILD, "source-build-failed", "no wheel of grpcio"),
         (POETRY_NO_VERSION, "package-unavailable", "no pandas==1.9.9"),
+        (POETRY_RANGE.format(">2.15.0,<2.16"), "dependency-mismatch", "2.15.0 needs numpy"),
+        (POETRY_RANGE.format("<2.15.0rc0"), "dependency-mismatch", "you ask for numpy^2.1.0"),
+        (POETRY_PINS, "torch-tf-nvidia-wheel-conflict", "2.4.0 needs nvidia-nccl-cu12==2.20.5"),
+        (POETRY_PYTHON.format(">=3.9,<3.10"), "no-wheel-for-python", "allows only >=3.9,<3.10"),
+        (POETRY_PYTHON.format(">=3.9,<4.0"), "dependency-mismatch", "every Python"),
+        (PDM_NO_VERSION.replace("tensorflow", "tensorrt-libs"), "tensorrt-libs-extra", "extra"),
         (PDM_CONFLICT, "companion-version-skew", "you ask for tensorflow==2.15.0"),
         (PDM_NO_VERSION, "no-wheel-for-python", "of the project's versions"),
         (PDM_BUILD, "source-build-failed", "no wheel of h5py"),
@@ -188,3 +212,14 @@ def test_one_version_without_wheels_does_not_hide_a_conflict_of_the_others(expla
         "requirements are unsatisfiable.\n"
     )
     assert "tensorflow 2.13.0 needs typing-extensions" in explained(log).findings[0].message
+
+
+@pytest.mark.parametrize(("second", "is_told"), [("==2.15.0", True), (">=2.15", False)])
+def test_two_requests_for_one_package_are_the_cause_only_if_they_clash(explained, second, is_told):
+    log = (
+        "The conflict is caused by:\n"
+        "    The user requested tensorflow==2.16.1\n"
+        f"    The user requested tensorflow{second}\n"
+    )
+    message = explained(log).findings[0].message
+    assert (message == f"You ask for both tensorflow==2.16.1 and tensorflow{second}.") == is_told

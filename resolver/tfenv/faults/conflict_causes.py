@@ -7,10 +7,12 @@ from tfenv.base.requirements import TENSORFLOW_PACKAGES
 from tfenv.base.values import either
 from tfenv.faults.catalogue import Finding, load_catalogue
 from tfenv.faults.change import Change
-from tfenv.faults.conflicts import Dependence, asked_versions
+from tfenv.faults.conflicts import Dependence, asked_versions, requests
 from tfenv.faults.log_knowledge import load_log_knowledge
+from tfenv.faults.refusals import specifier_of
 from tfenv.matrix.model import Matrix
 
+_PREVIEW = re.compile(r"\d(?:a|b|rc)\d")
 _INSTALLED_BUILD = re.compile(
     r"(?<![\w-])(tensorflow(?:-gpu|-cpu)?) (\d[\w.]{1,20})"
     r" (?:has requirement|requires) \S+, but you"
@@ -22,6 +24,8 @@ def conflict_cause(found: Sequence[Dependence], text: str, matrix: Matrix) -> Fi
     catalogue = load_catalogue(matrix.folder)
     if both := _two_tensorflows(text):
         return catalogue.finding("mixed-tensorflow", f"{both} are installed in one folder.")
+    # Poetry begins with the previews, which nobody has asked for.
+    found = sorted(found, key=lambda each: bool(_PREVIEW.search(each.version)))
     order = list(catalogue.faults)
     concerns = [e for e in found if {e.package, e.needs} & TENSORFLOW_PACKAGES]
     first = min(concerns or found, key=lambda each: order.index(_code_of(each, text, matrix)))
@@ -33,6 +37,17 @@ def conflict_cause(found: Sequence[Dependence], text: str, matrix: Matrix) -> Fi
     if have and concerns:
         return finding._replace(advice=_partner(first, have[1], matrix) or finding.advice)
     return finding._replace(command=Change().command())
+
+
+def two_requests_cause(text: str, matrix: Matrix) -> Finding | None:
+    """The user's own list asks for versions of one package that exclude each other."""
+    first: dict[str, str] = {}
+    for name, versions in requests(text):
+        if specifier_of(first.setdefault(name, versions)).is_disjoint(specifier_of(versions)):
+            message = f"You ask for both {name}{first[name]} and {name}{versions}."
+            finding = load_catalogue(matrix.folder).finding("dependency-mismatch", message)
+            return finding._replace(advice="Keep one of them.", command=None)
+    return None
 
 
 def _sides(first: Dependence, found: Sequence[Dependence], text: str) -> str:

@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 from packaging.utils import canonicalize_name
 
-NAME = r"(?P<name>[A-Za-z][\w.-]{0,60})(?:\[[\w,-]{0,60}\])?(?:\{[^}]{0,200}\})?"
+NAME = r"(?P<name>[A-Za-z][\w.-]{0,60})(?![\w-])(?:\[[\w,-]{0,60}\])?(?:\{[^}]{0,200}\})?"
 _BOUND = r"[=<>~!]=? ?\d[\w.*+]{0,20}"
 # pip puts "and" before the last bound, and Poetry puts || between ranges.
 _NEED = rf"{NAME}(?P<versions> ?\(?{_BOUND}(?:(?:, ?\(?| and | \|\| | ?){_BOUND}){{0,20}})"
+# Poetry writes an exact version with no operator.
+_NEED_OF_POETRY = rf"{NAME} \((?P<versions>[\d^~<>=!][^)]{{0,200}})\)"
 _WHO = (
     r"(?P<who>[A-Za-z][\w.-]{0,60})(?:\[[\w,-]{0,60}\])?"
     rf"(?:[ @]|==| \(|(?=[<>]))"
@@ -18,6 +20,7 @@ _WHO = (
 # These are slow to compile, and most logs are not an installer's, so they stay text until used.
 _DEPENDENCES = (
     rf"\b{_WHO} (?:which )?(?:requires|has requirement|depends on) {_NEED}",
+    rf"\b{_WHO} (?:which )?depends on (?=\S{{1,80}} \(\d){_NEED_OF_POETRY}",
     # pixi writes a line of versions with no operator.
     rf"{_WHO} would require[ │]{{1,40}}[└├]─ {NAME} (?P<versions>[\d.]{{1,20}}\*), for which no",
     rf"all versions of (?P<who>[A-Za-z][\w.-]{{0,60}})(?P<version>) depends? on {_NEED}",
@@ -62,9 +65,16 @@ _ASKED = (
     rf"[Bb]ecause (?:you require|your project depends on) \S{{1,120}} and {_NEED},",
     rf"(?<![\w.-]){_NEED}[ *]{{1,3}}(?:\(from project\)|is requested)",
     rf"Requirement\('{_NEED}'\), parent=None",
-    rf"So, because [\w.-]{{1,60}} depends on {NAME} \((?P<versions>[\d^~<>=][^)]{{0,60}})\)",
+    # To Poetry, the project is the one package that has no version.
+    rf"(?:[Bb]ecause|\) and) [\w.-]{{1,60}} depends on (?:both )?{_NEED_OF_POETRY}",
+    rf"depends on both \S{{1,80}} \([^)]{{1,200}}\) and {_NEED_OF_POETRY}",
 )
 _CLASHING_PYTHON = re.compile(r"to be in conflict ?:.{0,300}?(?<!\S)- ?python[ =]{1,2}(\d\.\d+)")
+_PYTHONS_OF_POETRY = re.compile(r"project's [\w ]{1,30} \(([^)]{1,80})\) is not compatible with")
+_PYTHONS_LEFT_OUT = re.compile(
+    rf"- {NAME} requires Python (?P<versions>.{{1,120}}?), so it will not be \w+ for Python "
+    r"(?P<left_out>\S{1,80}(?: \|\| \S{1,80}){0,9})"
+)
 _DISPUTED = re.compile(r"Package (\S{1,60}) conflicts for:")
 _ASKED_PYTHON = re.compile(r"(?<!->) python=(\d\.\d+)[\d.]*(?! ->|\S)")
 
@@ -114,10 +124,13 @@ def in_pips_names(package: str, version: str, needs: str, versions: str) -> Depe
 
 def asked_versions(text: str, name: str) -> str | None:
     """Those of one package that the user's own list asks for."""
+    return next((versions for asked, versions in requests(text) if asked == name), None)
+
+
+def requests(text: str) -> Iterator[tuple[str, str]]:
+    """The names and versions in the user's own list."""
     for found in (found for pattern in _ASKED for found in re.finditer(pattern, text)):
-        if canonicalize_name(found["name"]) == name:
-            return _tidied(found["versions"])
-    return None
+        yield canonicalize_name(found["name"]), _tidied(found["versions"])
 
 
 def absent_dependence(text: str) -> Dependence | None:
@@ -132,6 +145,15 @@ def clashing_python(text: str) -> str | None:
     if {*_DISPUTED.findall(text)} - {"python_abi"} == {"python"}:
         found = found or _ASKED_PYTHON.search(text, text.index("conflicts for:"))
     return found and found[1]
+
+
+def unmet_python(text: str) -> tuple[Dependence, str] | None:
+    """A package that takes none of the Pythons of a Poetry project, and those Pythons."""
+    allowed, needs = _PYTHONS_OF_POETRY.search(text), [*_PYTHONS_LEFT_OUT.finditer(text)]
+    if not allowed or {each["left_out"] for each in needs} != {allowed[1]}:
+        return None
+    need = Dependence(needs[0]["name"], "", "Python ", _tidied(needs[0]["versions"]))
+    return need, allowed[1]
 
 
 def _as_alternatives(found: re.Match[str]) -> str:

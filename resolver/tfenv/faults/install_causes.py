@@ -8,13 +8,14 @@ from packaging.specifiers import SpecifierSet
 from tfenv.base.requirements import TENSORFLOW_PACKAGES
 from tfenv.faults.catalogue import Finding, load_catalogue
 from tfenv.faults.change import Change
-from tfenv.faults.conflict_causes import conflict_cause
+from tfenv.faults.conflict_causes import conflict_cause, two_requests_cause
 from tfenv.faults.conflicts import (
     Dependence,
     absent_dependence,
     clashing_python,
     dependences,
     in_pips_words,
+    unmet_python,
 )
 from tfenv.faults.facts import Facts
 from tfenv.faults.log_knowledge import load_log_knowledge
@@ -59,15 +60,26 @@ class _Refusal:
             return self._unbuilt(package)
         if name := self._wanted_in_any_version():
             return self._why_none(Unavailable(name, SpecifierSet(), ()))
-        if python := clashing_python(self._text):
-            message = f"The channels have no build of these packages for Python {python}."
-            return self._finding("no-wheel-for-python", message)
+        if finding := self._of_python() or two_requests_cause(self._text, self._matrix):
+            return finding
         found = list(dependences(self._text)) if _IN_CONFLICT.search(self._text) else []
         # The signs tell a conflict with Python itself.
         found = [each for each in found if each.needs not in ("python", "python-abi")]
         if not found:
             return self._absence()
         return self._of_one_sided(found) or conflict_cause(found, self._text, self._matrix)
+
+    def _of_python(self) -> Finding | None:
+        if python := clashing_python(self._text):
+            message = f"The channels have no build of these packages for Python {python}."
+            return self._finding("no-wheel-for-python", message)
+        if not (unmet := unmet_python(self._text)):
+            return None
+        need, allowed = unmet
+        message = f"{need} in the versions that fit, and the project allows only {allowed}."
+        finding = self._finding("no-wheel-for-python", message)
+        advice = f"Change the project's Python, or take another version of {need.package}."
+        return finding._replace(advice=advice, command=Change().command())
 
     def _unbuilt(self, package: str) -> Finding:
         message = f"The installer found no wheel of {package} here, and could not compile it."

@@ -18,7 +18,9 @@ _NOT_IN_THE_INDEX = (
     rf"Distribution `{NAME}{_VERSIONS}.{{0,300}}? can't be installed",
     rf"\b{NAME}{_VERSIONS} (?:has|have) no (?:usable )?wheels",
     rf"(?:there is no version of|there are no versions of|no versions of) {NAME}{_VERSIONS}"
-    r"(?! match >)",
+    r"(?! match )",
+    # Poetry also lists the gaps between the versions that it has tried.
+    rf"no versions of {NAME} match (?P<versions>\d[\w.]{{0,20}})(?![\w.])",
     rf"installation candidates for {NAME}(?: \((?P<versions>[\d.]{{1,12}})\))?",
     rf"Because {NAME} was not found in the"
     rf"(?: package registry and (?:you require|your project depends on) (?P=name){_VERSIONS})?",
@@ -92,7 +94,7 @@ def unavailable(text: str) -> Unavailable | None:
             listed = "".join(_LISTED.findall(text, found.end())[:1])
             finals = re.findall(r"(?<![\w.])\d{1,4}(?:\.\d{1,4}){1,3}(?![\w.])", listed)
             name = canonicalize_name(found["name"].rstrip("."))
-            versions = _specifier(found["versions"] or "")
+            versions = specifier_of(found["versions"] or "")
             is_of_conda = pattern in _NOT_IN_THE_CHANNELS
             missing = Unavailable(name, versions, (*map(Version, finals),), is_of_conda=is_of_conda)
             build = is_of_conda and _BUILD_AFTER.match(text, found.end())
@@ -129,7 +131,8 @@ def failed_build(text: str) -> str | None:
     return canonicalize_name(names[0]) if names else None
 
 
-def _specifier(text: str) -> SpecifierSet:
+def specifier_of(text: str) -> SpecifierSet:
+    """Versions as any installer writes them. What is not understood allows all."""
     text = re.sub(r"[ (]", "", text).strip(",.").replace("^", ">=")
     text = re.sub(r"(?<=\d)\*$", ".*", text)  # mamba leaves out that dot.
     try:
