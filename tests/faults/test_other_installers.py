@@ -124,7 +124,7 @@ BASE = "-base-2.8.0-cpu_py38hdf8f09a_0"
         (PDM_NO_VERSION, "no-wheel-for-python", "of the project's versions"),
         (PDM_BUILD, "source-build-failed", "no wheel of h5py"),
         (PIXI_CONFLICT.format("numpy >=1.22,<2.0a0"), "dependency-mismatch", "numpy>=1.22,<2.0a0"),
-        (PIXI_CONFLICT.format("python >=3.9,<3.10.0a0"), "no-wheel-for-python", "this Python"),
+        (PIXI_CONFLICT.format("python >=3.9,<3.10.0a0"), "no-wheel-for-python", "2.15.*, or a"),
         (PIXI_BESIDE, "dependency-mismatch", "go together"),
         (PIXI_NO_VERSION, "package-unavailable", "channels have no cudatoolkit==12.1"),
         (PIP_COMPILE, "keras-tf-version-skew", "keras<2.16,>=2.15.0, and you ask for keras==3.3.3"),
@@ -221,5 +221,5 @@ def test_two_requests_for_one_package_are_the_cause_only_if_they_clash(explained
         "    The user requested tensorflow==2.16.1\n"
         f"    The user requested tensorflow{second}\n"
     )
-    message = explained(log).findings[0].message
-    assert (message == f"You ask for both tensorflow==2.16.1 and tensorflow{second}.") == is_told
+    messages = [each.message for each in explained(log).findings]
+    assert (f"You ask for both tensorflow==2.16.1 and tensorflow{second}." in messages) == is_told

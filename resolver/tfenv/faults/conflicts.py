@@ -75,6 +75,8 @@ _PYTHONS_LEFT_OUT = re.compile(
     rf"- {NAME} requires Python (?P<versions>.{{1,120}}?), so it will not be \w+ for Python "
     r"(?P<left_out>\S{1,80}(?: \|\| \S{1,80}){0,9})"
 )
+_REQUEST_OF_PIXI = re.compile(rf"the request because of: {NAME} (?P<versions>\S{{1,60}}) cannot be")
+_DEAD_END_OF_PIXI = re.compile(r"─ (\S{1,60}) [^─]{1,200}?, for which no candidates")
 _DISPUTED = re.compile(r"Package (\S{1,60}) conflicts for:")
 _ASKED_PYTHON = re.compile(r"(?<!->) python=(\d\.\d+)[\d.]*(?! ->|\S)")
 
@@ -145,6 +147,15 @@ def clashing_python(text: str) -> str | None:
     if {*_DISPUTED.findall(text)} - {"python_abi"} == {"python"}:
         found = found or _ASKED_PYTHON.search(text, text.index("conflicts for:"))
     return found and found[1]
+
+
+def request_for_other_pythons(text: str) -> str | None:
+    """What pixi was asked for, if every build that it lists needs another Python."""
+    request = _REQUEST_OF_PIXI.search(text)
+    dead_ends = {name.removesuffix("_abi") for name in _DEAD_END_OF_PIXI.findall(text)}
+    if not request or dead_ends != {"python"} or "conflicts with" in text:
+        return None
+    return f"{request['name']} {request['versions']}".removesuffix(" *")
 
 
 def unmet_python(text: str) -> tuple[Dependence, str] | None:

@@ -15,6 +15,7 @@ from tfenv.faults.conflicts import (
     clashing_python,
     dependences,
     in_pips_words,
+    request_for_other_pythons,
     unmet_python,
 )
 from tfenv.faults.facts import Facts
@@ -73,12 +74,15 @@ class _Refusal:
         if python := clashing_python(self._text):
             message = f"The channels have no build of these packages for Python {python}."
             return self._finding("no-wheel-for-python", message)
-        if not (unmet := unmet_python(self._text)):
+        if request := request_for_other_pythons(self._text):
+            message = f"{request}, or a package that it needs, has no build for this Python."
+        elif unmet := unmet_python(self._text):
+            need, allowed = unmet
+            message = f"{need} in the versions that fit, and the project allows only {allowed}."
+        else:
             return None
-        need, allowed = unmet
-        message = f"{need} in the versions that fit, and the project allows only {allowed}."
         finding = self._finding("no-wheel-for-python", message)
-        advice = f"Change the project's Python, or take another version of {need.package}."
+        advice = "Change the project's Python, or take another version of that package."
         return finding._replace(advice=advice, command=Change().command())
 
     def _unbuilt(self, package: str) -> Finding:
