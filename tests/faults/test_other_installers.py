@@ -175,6 +175,18 @@ BASE = "-base-2.8.0-cpu_py38hdf8f09a_0"
             "no-wheel-for-python",
             "no tensorflow==2.10 of the build cuda* for",
         ),
+        (
+            "PackagesNotFoundInChannelsError: The following packages are not available from "
+            "current channels:\n\n  - tensorflow==2.11=cuda112py310h_0\n",
+            "no-wheel-for-python",
+            "no tensorflow==2.11 of the build cuda112py310h_0 for",
+        ),
+        (
+            "Found conflicts! Looking for incompatible packages.\nUnsatisfiableError: Conda could "
+            "not find a compatible set of packages to satisfy the requested specifications.\n",
+            "dependency-mismatch",
+            "classic solver does not say which",
+        ),
     ],
 )
 def test_the_cause_is_named(explained, log, code, said):
@@ -223,3 +235,24 @@ def test_two_requests_for_one_package_are_the_cause_only_if_they_clash(explained
     )
     messages = [each.message for each in explained(log).findings]
     assert (f"You ask for both tensorflow==2.16.1 and tensorflow{second}." in messages) == is_told
+
+
+@pytest.mark.parametrize(
+    ("log", "severity"),
+    [
+        (
+            "The conflict is caused by:\n    The user requested grpcio==1.44.0\n"
+            "    tensorflow 2.5.3 depends on grpcio~=1.34.0\nERROR: ResolutionImpossible\n",
+            "fatal",
+        ),
+        ("error: No solution found when resolving dependencies\n", "fatal"),
+        (
+            "tensorflow 2.5.3 requires grpcio~=1.34.0, but you have grpcio 1.44.0 which is "
+            "incompatible.\nSuccessfully installed grpcio-1.44.0\n",
+            "degraded",
+        ),
+    ],
+)
+def test_a_conflict_is_fatal_where_it_stops_the_install(explained, log, severity):
+    cause = explained(log).findings[0]
+    assert (cause.code, cause.severity) == ("dependency-mismatch", severity)

@@ -86,6 +86,9 @@ _REFUSAL = re.compile(
     r"|originates from the build backend|FailedToPrepareCandidate|Cannot solve the request because"
     r"|(?:Building wheel|setup\.py \w+) for .{1,90}\berror\b"
 )
+_ABOUT_INSTALLED = re.compile(
+    r", but you(?:'ll)? have |which is (?:incompatible|not installed)|The package `\S+` requires `"
+)
 # uv refuses first, and then quotes the output of the build.
 _QUOTED_BUILD = re.compile(r"^\s*(?:\[stderr\]|--- stderr:)")
 _OTHER_ERROR = re.compile(
@@ -168,6 +171,13 @@ def ending_failure(lines: Sequence[str]) -> Failure | None:
     if crash and (not exception or crash.at > exception.at + REACH):
         return crash
     return exception
+
+
+def has_stopped(failure: Failure, lines: Sequence[str]) -> bool:
+    """pip warns of a conflict with what is installed, and installs all the same."""
+    if failure.kind == "installer":
+        return not _ABOUT_INSTALLED.search(lines[failure.at])
+    return failure.kind != "message"
 
 
 def _is_part_of(exception: Failure, refusal: int, lines: Sequence[str]) -> bool:

@@ -15,6 +15,7 @@ from tfenv.faults.failure import (
     Raised,
     alarming_lines,
     frames_of,
+    has_stopped,
     is_information,
     is_remark,
     warning_lines,
@@ -173,7 +174,8 @@ class Reasoning:
         causes = causes or self._guesses(direct, symptom, failure)
         if not causes and (possible := self._signs.program_error(part, weak=True)):
             return [possible, *map(self._not_the_cause, (*sure, *others))]
-        causes = causes if is_whole else [*map(self._as_cause, causes)]
+        if has_stopped(failure, self._excerpt.lines):
+            causes = [*map(self._as_cause, causes)]
         rest = [each for each in (*sure, *others) if each.code not in {f.code for f in causes}]
         return [*causes, *(rest if causes else map(self._not_the_cause, rest))]
 

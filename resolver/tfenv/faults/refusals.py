@@ -45,7 +45,7 @@ _ONLY_NAMED = re.compile(
 _EXACT_BUILD = re.compile(
     r"(?:requested|-|─) ([A-Za-z_][\w.-]{0,60}) ?==?[\w.]{1,20}[= ]\w{0,20}h[0-9a-f]{7}_\w"
 )
-_BUILD_AFTER = re.compile(r" ([a-z]\w{0,30}[\d*][\w*]{0,30})")
+_BUILD_AFTER = re.compile(r"[ =]([a-z]\w{0,30}[\d*][\w*]{0,30})")
 _LISTED = re.compile(r"\(from versions: ([^)]{0,4000})")
 _BUILT = re.compile(
     r"(?:Failed building wheel for|Could not build wheels for|Failed to build)"
