@@ -256,3 +256,10 @@ def test_two_requests_for_one_package_are_the_cause_only_if_they_clash(explained
 def test_a_conflict_is_fatal_where_it_stops_the_install(explained, log, severity):
     cause = explained(log).findings[0]
     assert (cause.code, cause.severity) == ("dependency-mismatch", severity)
+
+
+def test_a_range_of_pythons_that_is_too_wide_does_not_blame_the_running_one(explained):
+    log = POETRY_PYTHON.format(">=3.9,<4.0").replace("installable", "satisfied")
+    for pasted in (log, log.partition("\n\n")[0]):
+        (cause,) = explained(pasted).findings
+        assert "Narrow the project's Python" in cause.advice

@@ -1,11 +1,13 @@
 """Names of Python's own library. The errors are worded as real Pythons word them."""
 
 import importlib
+import subprocess
 import sys
 
 import pytest
 
 from tests.faults.test_reasoning import traceback
+from tests.support.failing import failure_of
 from tfenv.faults.change import Change
 
 CASES = [
@@ -81,3 +83,15 @@ def test_a_backport_hides_the_library_only_of_a_later_python(explained, python, 
     error = "AttributeError: module 'typing' has no attribute '_ClassVar'"
     finding = explained(on(python, error, ("dataclasses.py", "typing._ClassVar"))).findings[0]
     assert ("hides dataclasses" in finding.message) == is_hidden
+
+
+@pytest.mark.parametrize("module", ["urllib.request", "concurrent.futures", "logging.handlers"])
+def test_a_module_that_was_not_imported_is_the_program_s(explained, tmp_path, module):
+    script = tmp_path / "demo.py"
+    command = [sys.executable, "-I", "-S", script]
+    script.write_text(f"import {module.partition('.')[0]}\n{module}\n")
+    explanation = explained(failure_of(command))
+    assert explanation.verdict == "program"
+    line = explanation.findings[0].advice.removeprefix("Add this line: ")
+    script.write_text(f"{line}\n{script.read_text()}")
+    subprocess.run(command, check=True)

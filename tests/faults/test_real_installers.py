@@ -172,3 +172,10 @@ def test_what_a_package_needs_is_not_said_to_be_asked_for(explained, registry, i
         registry.add_wheel("keras", version)
     cause = explained(installer(*["tensorflow==2.15.0", "keras>=3"][::order])).findings[0]
     assert "you ask for keras>=3" in cause.message
+
+
+@pytest.mark.parametrize("system", ["", "Looking in C:\\Users\\ann\\Downloads\n"])
+def test_a_wheel_that_is_not_there_is_a_mistake_in_the_command(explained, pip, tmp_path, system):
+    explanation = explained(system + pip(tmp_path / "tensorflow-2.10.0-py3-none-any.whl"))
+    assert explanation.verdict == "program"
+    assert "a wheel or an archive that is not there" in explanation.findings[0].message

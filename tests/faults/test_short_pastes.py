@@ -54,3 +54,29 @@ def test_a_mistake_needs_no_name_of_an_exception_at_the_end(explained):
 @pytest.mark.parametrize("log", [f"{LABELS}\nEpoch 1/2\n", f"WARNING:root:{LABELS}\n", "\n"])
 def test_a_mistake_that_is_only_printed_has_not_ended_the_run(explained, log):
     assert explained(log).verdict != "program"
+
+
+@pytest.mark.parametrize(
+    ("line", "verdict", "said"),
+    [
+        (
+            "AttributeError: 'TensorVariable' object has no attribute 'get_shape'",
+            "environment",
+            "Keras runs on Theano",
+        ),
+        (
+            "Invalid argument: indices[0] = [0,148] is out of bounds: need 0 <= index < [32,6]",
+            "program",
+            "a value that the operation does not take",
+        ),
+        (
+            "ValueError: You are trying to load a weight file containing 31 layers into a model "
+            "with 111 layers.",
+            "unrecognised",
+            "more or fewer layers",
+        ),
+    ],
+)
+def test_one_line_gets_what_it_shows_and_no_more(explained, line, verdict, said):
+    explanation = explained(line)
+    assert explanation.verdict == verdict and said in explanation.findings[0].message

@@ -32,8 +32,9 @@ def conflict_cause(found: Sequence[Dependence], text: str, matrix: Matrix) -> Fi
     have = re.search(rf"(?i)you(?:'ll)? have {re.escape(first.needs)} (\d[\w.]*\w)", text)
     said = f"{first}, and {have[1]} is installed" if have else _sides(first, found, text)
     finding = catalogue.finding(_code_of(first, text, matrix), f"Packages are in conflict: {said}.")
-    if not concerns:
-        finding = finding._replace(advice="Take versions that go together.", is_certain=False)
+    if finding.code == "dependency-mismatch" or not concerns:
+        advice = "Take versions that go together."
+        finding = finding._replace(advice=advice, is_certain=bool(concerns))
     if have and concerns:
         return finding._replace(advice=_partner(first, have[1], matrix) or finding.advice)
     return finding._replace(command=Change().command())

@@ -77,6 +77,7 @@ _REFUSAL = re.compile(
     r"|The conflict is caused by|requires? a different [Pp]ython|Invalid requirement"
     r"|_vendor\.\S+\.Backend\w+|have conflicting dependencies|Found conflicts!"
     r"|ERROR: Cannot install |resolution-too-deep|ResolutionTooDeep"
+    r"|is not compatible with some of the required packages"
     r"| requires \S+(?:; [^,]{1,120})?, which is not installed"
     r"|\d (?:requires|has requirement) \S+(?:; [^,]{1,120})?, but you have [\w.-]+ \d"
     r"|The package `\S+` requires `"

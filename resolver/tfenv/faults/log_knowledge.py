@@ -27,6 +27,7 @@ class LogKnowledge(NamedTuple):
     early_paths: Mapping[str, str]
     companion: str
     usual_project_modules: frozenset[str]
+    separate_python_modules: frozenset[str]
     platform_builds: Mapping[str, str]
     last_for_old_pip: Version
     last_with_own_keras: Version
@@ -87,6 +88,7 @@ def _load(folder: Path, releases: tuple[Version, ...]) -> LogKnowledge:
         inner_paths=tuple(table.texts("inner_paths").items()),
         companion=table.get("companion", str),
         usual_project_modules=frozenset(table.get("usual_project_modules", str.split)),
+        separate_python_modules=frozenset(table.get("separate_python_modules", str.split)),
         platform_builds=table.texts("platform_builds"),
         last_for_old_pip=table.get("last_for_old_pip", Version),
         last_with_own_keras=table.get("last_with_own_keras", Version),

@@ -227,10 +227,7 @@ class _TabledName(NameQuestion):
         is_separate = self._module in self._logs.with_separate_modules
         if not (is_module and is_separate and lacking.name.count(".") == 1):
             return None
-        if self._raised.kind != "AttributeError" or self._asker != PROJECT:
-            return None
-        message = f"The code uses the module {lacking}, and has not imported it."
-        return self._found("user-code", message, f"Add this line: import {lacking}")
+        return self._not_imported()
 
     def _in_every_release(self) -> Finding | None:
         if self._asker == PROJECT and _MEMBER_IN_KERAS.search(self._lacking.name):

@@ -54,6 +54,13 @@ class NameQuestion:
         finding = finding._replace(severity="fatal") if finding.is_problem else finding
         return finding.cured_by(change) if change else finding
 
+    def _not_imported(self) -> Finding | None:
+        """For a module that its package has only once it is imported."""
+        if self._raised.kind != "AttributeError" or self._asker != PROJECT:
+            return None
+        message = f"The code uses the module {self._lacking}, and has not imported it."
+        return self._found("user-code", message, f"Add this line: import {self._lacking}")
+
     def _code_by_asker(self) -> str | None:
         asker, module = self._asker, self._module
         if module not in FRAMEWORK:
