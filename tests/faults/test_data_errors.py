@@ -1,8 +1,11 @@
 """Mistakes with tables, arrays and syntax, and the errors that only look like them."""
 
+import sys
+
 import pytest
 
 from tests.faults.test_reasoning import traceback
+from tests.support.failing import failure_of
 
 IN_PANDAS = ("pandas/core/frame.py", "indexer = self.columns.get_loc(key)")
 NO_MEMBER = "AttributeError: '{}' object has no attribute '{}'"
@@ -118,3 +121,40 @@ def test_axes_that_do_not_match_are_about_a_model_only_where_keras_is_in_play(ex
     assert explained(called(error, "x.transpose(0, 1, 2)")).verdict == "unrecognised"
     in_keras = called(error, "model.load_weights(path)", ("keras/engine/saving.py", "convert()"))
     assert explained(in_keras).findings[0].code == "keras-3"
+
+
+def run_as_project(program, folder):
+    script = folder / "demo.py"
+    script.write_text(program)
+    return failure_of([sys.executable, "-I", "-S", script])
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        "', '.join([1, 2])",
+        "'%s %s' % (1,)",
+        "len[0]",
+        "import os\nos.path.join(None, 'labels.txt')",
+        "import json\njson.loads('')",
+        "import pickle\npickle.loads(b'')",
+        "import random\nrandom.randrange(0)",
+        "import configparser\nconfigparser.ConfigParser().get('data', 'path')",
+    ],
+)
+def test_a_plain_value_that_python_refuses_is_the_programs(explained, tmp_path, program):
+    assert explained(run_as_project(program, tmp_path)).verdict == "program"
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        "[0] * (5 / 2)",
+        "accuracy = None\nprint(f'{accuracy:.2f}')",
+        "import os\nos.__file__ = None\nos.path.dirname(os.__file__)",
+        "import os\nos.environ['NO_CUDA_HOME']",
+        "history = {'loss': 1}\nlist(history).remove('lr')",
+    ],
+)
+def test_a_value_that_a_version_may_have_changed_is_not(explained, tmp_path, program):
+    assert explained(run_as_project(program, tmp_path)).verdict == "unrecognised"

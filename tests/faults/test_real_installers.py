@@ -179,3 +179,14 @@ def test_a_wheel_that_is_not_there_is_a_mistake_in_the_command(explained, pip, t
     explanation = explained(system + pip(tmp_path / "tensorflow-2.10.0-py3-none-any.whl"))
     assert explanation.verdict == "program"
     assert "a wheel or an archive that is not there" in explanation.findings[0].message
+
+
+@pytest.mark.parametrize("shell", ["bash", "sh"])
+@pytest.mark.parametrize("requirement", ["tensorflow<2.11", "numpy<2", "protobuf<=3.20"])
+def test_a_bound_without_quotes_is_read_by_the_shell(explained, shell, requirement):
+    (cause,) = explained(failure_of([shell, "-c", f"true install {requirement}"])).findings
+    assert "double quotes" in cause.advice
+
+
+def test_quotes_that_reach_pip_are_named(explained, pip):
+    assert "single quotes" in explained(pip("'tensorflow[and-cuda]'")).findings[0].message

@@ -13,7 +13,7 @@ from tfenv.faults.running import running_versions
 from tfenv.matrix.model import Matrix
 from tfenv.matrix.names import name_table
 
-_ABOUT_VALUES = ("AttributeError", "IndexError", "KeyError", "TypeError")
+_ABOUT_VALUES = ("AttributeError", "IndexError", "KeyError", "TypeError", "ValueError")
 _ABOUT_SHAPES = ("InvalidArgumentError", "NotImplementedError", "TypeError", "ValueError")
 _BUILT_IN = r"'?(NoneType|list|tuple|dict|str|int|float|bool|set|function|generator)'?"
 _PLAIN_PYTHON = re.compile(
@@ -44,10 +44,13 @@ def own_error(raised: Raised, matrix: Matrix) -> Finding | None:
     if raised.kind in _ABOUT_VALUES and _has_value_of_framework(frame, frames, logs):
         return None
     finding = load_catalogue(matrix.folder).finding
+    inside = frames[frames.index(frame) + 1 :]
+    if _is_about_plain_values(raised, frame, inside, logs):
+        message = f"The program gives Python a value that it does not take, in {frame.place}."
+        return finding(PROGRAM, message)
     if frame is not frames[-1]:
-        inside = frames[frames.index(frame) + 1 :]
-        message = _of_data(raised, frame, inside, logs)
-        return finding(PROGRAM, message) if message else None
+        about_data = _of_data(raised, frame, inside, logs)
+        return finding(PROGRAM, about_data) if about_data else None
     if raised.kind == "SyntaxError" and _FOR_A_SHELL.match(frame.source):
         message = "The line is a command for a terminal or a notebook, and Python was given it."
         return finding(PROGRAM, message)._replace(advice="Run it there. In a script, remove it.")
@@ -64,6 +67,15 @@ def _has_value_of_framework(frame: Frame, frames: Sequence[Frame], logs: LogKnow
     caller = frames[max(frames.index(frame) - 1, 0)]
     is_called_by_keras = caller.owner != PROJECT and "keras" in caller.path
     return is_called_by_keras or bool(re.search(logs.framework_values, frame.source))
+
+
+def _is_about_plain_values(
+    raised: Raised, frame: Frame, inside: Sequence[Frame], logs: LogKnowledge
+) -> bool:
+    # A damaged package has None as its __file__ or its __version__.
+    if any(each.owner != PYTHON for each in inside) or re.search(r"\.__\w+__", frame.source):
+        return False
+    return bool(re.search(logs.about_plain_values, raised.first_line))
 
 
 def _of_data(
