@@ -127,3 +127,19 @@ def test_a_graph_that_does_not_parse_is_not_of_a_newer_release(explained):
         "google.protobuf.message.DecodeError: Error parsing message with type 'tensorflow.GraphDef'"
     )
     assert explained(traceback(error, "graph.ParseFromString(data)")).verdict == "program"
+
+
+NO_UNITS = "Received an invalid value for `units`, expected a positive integer. Received: units="
+
+
+@pytest.mark.parametrize(
+    ("error", "verdict"),
+    [
+        ("Could not interpret optimizer identifier: RMSProp", "environment"),
+        ("Could not interpret optimizer identifier: RMSPop", "program"),
+        (f"{NO_UNITS}3", "environment"),
+        (f"{NO_UNITS}-3", "unrecognised"),
+    ],
+)
+def test_a_value_that_keras_2_took_is_told_from_one_that_none_takes(explained, error, verdict):
+    assert explained(traceback(f"ValueError: {error}", "build()")).verdict == verdict

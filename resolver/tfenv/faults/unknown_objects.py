@@ -106,6 +106,16 @@ def _in_small_letters(kind: str, name: str, matrix: Matrix) -> Finding | None:
     return finding._replace(advice="Write it in small letters.")
 
 
+def _optimizer_in_any_case(kind: str, name: str, matrix: Matrix) -> Finding | None:
+    names = _names_of(kind, matrix) if kind == "optimizer" else {}
+    meant = next((each for each in names if each.lower() == name.lower()), name)
+    if name in (meant, name.lower()):
+        return None
+    message = f"Keras 2 takes {name} as the name of the optimizer {meant}, and this Keras does not."
+    finding = load_catalogue(matrix.folder).finding("keras-3", message)
+    return finding._replace(advice=f"Write {name.lower()}. Or use Keras 2.")
+
+
 def _custom(kind: str, name: str, matrix: Matrix) -> Finding:
     message = f"The {kind} {name} is not a part of Keras, and the program has not told Keras of it."
     advice = "Pass it to load_model in custom_objects. If you typed the name, check its spelling."
@@ -114,7 +124,9 @@ def _custom(kind: str, name: str, matrix: Matrix) -> Finding:
 
 def _in_keras_3(kind: str, name: str, matrix: Matrix) -> Finding | None:
     """It takes fewer names than Keras 2, and keeps some only for old files."""
-    if miswritten := _in_small_letters(kind, name, matrix):
+    if miswritten := _optimizer_in_any_case(kind, name, matrix) or _in_small_letters(
+        kind, name, matrix
+    ):
         return miswritten
     releases = versions_with_word(name, matrix)
     if not releases and name != "None" and not was_ever_in_keras(name, matrix):
