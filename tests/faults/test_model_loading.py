@@ -101,3 +101,15 @@ def test_weights_that_are_opened_as_a_model_in_the_words_of_each_keras(explained
     frame = 'File "/lib/site-packages/keras/engine/saving.py", line 1, in _deserialize_model'
     found = explained(f"{frame}\nValueError: {words}")
     assert found.verdict == "program" and "load_weights" in found.findings[0].advice
+
+
+@pytest.mark.parametrize("call", [LOAD, UNPICKLE])
+def test_weights_that_keras_2_does_not_find_may_be_older_too(explained, call):
+    error = (
+        "ValueError: Layer 'dense' expected 2 variables, but received 0 variables during loading. "
+        "Expected: ['dense/kernel:0', 'dense/bias:0']"
+    )
+    (cause,) = explained(
+        traceback(error, call, ("keras/src/saving/saving_lib.py", "raise"))
+    ).findings
+    assert "older or newer" in cause.message and "Move up" not in cause.advice

@@ -71,6 +71,14 @@ def test_a_package_that_conda_owns_is_conda_s_at_the_version_needed(lock, projec
     assert "setuptools" not in pins(project)
 
 
+def test_a_version_that_conda_lacks_is_named_as_the_reason(lock, registry):
+    registry.add_conda_library("setuptools", "60.0")
+    for version in ("60.0", "61.0"):
+        registry.add_wheel("setuptools", version)
+    said = lock("--with", "setuptools==61.0", status=1).said
+    assert "setuptools==60.0 comes from conda, whose channels cannot give 61.0" in said
+
+
 def test_a_package_that_requires_plain_tensorflow_does_not_bring_a_second_build(
     lock, project, registry
 ):

@@ -79,8 +79,7 @@ class Resolver:
                 conda = self._solve_conda([*moved, *nearer])
                 moved += nearer
         if self._disagreements(conda, pip):
-            pins = [f"{name}=={version}" for name, version in self._versions(conda).items()]
-            pip = self._resolve_wheels(conda, pins)
+            pip = self._held_to_conda(conda, pip)
         self._require_hashes(pip)
         _require_one_set(pip)
         self._require_one_tensorflow(conda, pip)
@@ -174,6 +173,22 @@ class Resolver:
     def _resolve_wheels(self, conda: Sequence[CondaPackage], pins: list[str]) -> list[PipPackage]:
         python = next((package.version for package in conda if package.name == "python"), None)
         return self._wheels.resolve(python, self._versions(conda), pins)
+
+    def _held_to_conda(
+        self, conda: Sequence[CondaPackage], wanted: Sequence[PipPackage]
+    ) -> list[PipPackage]:
+        versions = self._versions(conda)
+        pins = [f"{name}=={version}" for name, version in versions.items()]
+        try:
+            return self._resolve_wheels(conda, pins)
+        except NoSolution as error:
+            lines = [
+                f"  {pin} comes from conda, whose channels cannot give {package.version}"
+                for package in wanted
+                if versions.get(package.name, package.version) != package.version
+                and (pin := f"{package.name}=={versions[package.name]}") in error.message
+            ]
+            raise NoSolution(error.code, "\n".join([error.message, *lines]), error.hints) from None
 
     def _require_hashes(self, pip: Sequence[PipPackage]) -> None:
         request, locked = self._plan.request, {package.name: package for package in pip}
