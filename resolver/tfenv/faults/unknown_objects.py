@@ -124,9 +124,9 @@ def _custom(kind: str, name: str, matrix: Matrix) -> Finding:
 
 def _in_keras_3(kind: str, name: str, matrix: Matrix) -> Finding | None:
     """It takes fewer names than Keras 2, and keeps some only for old files."""
-    if miswritten := _optimizer_in_any_case(kind, name, matrix) or _in_small_letters(
-        kind, name, matrix
-    ):
+    if optimizer := _optimizer_in_any_case(kind, name, matrix):
+        return optimizer
+    if miswritten := _in_small_letters(kind, name, matrix):
         return miswritten
     releases = versions_with_word(name, matrix)
     if not releases and name != "None" and not was_ever_in_keras(name, matrix):
