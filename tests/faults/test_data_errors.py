@@ -1,11 +1,9 @@
 """Mistakes with tables, arrays and syntax, and the errors that only look like them."""
 
-import sys
-
 import pytest
 
 from tests.faults.test_reasoning import traceback
-from tests.support.failing import failure_of
+from tests.support.failing import failure_of_program
 
 IN_PANDAS = ("pandas/core/frame.py", "indexer = self.columns.get_loc(key)")
 NO_MEMBER = "AttributeError: '{}' object has no attribute '{}'"
@@ -123,12 +121,6 @@ def test_axes_that_do_not_match_are_about_a_model_only_where_keras_is_in_play(ex
     assert explained(in_keras).findings[0].code == "keras-3"
 
 
-def run_as_project(program, folder):
-    script = folder / "demo.py"
-    script.write_text(program)
-    return failure_of([sys.executable, "-I", "-S", script])
-
-
 @pytest.mark.parametrize(
     "program",
     [
@@ -143,7 +135,7 @@ def run_as_project(program, folder):
     ],
 )
 def test_a_plain_value_that_python_refuses_is_the_programs(explained, tmp_path, program):
-    assert explained(run_as_project(program, tmp_path)).verdict == "program"
+    assert explained(failure_of_program(program, tmp_path)).verdict == "program"
 
 
 @pytest.mark.parametrize(
@@ -157,4 +149,4 @@ def test_a_plain_value_that_python_refuses_is_the_programs(explained, tmp_path, 
     ],
 )
 def test_a_value_that_a_version_may_have_changed_is_not(explained, tmp_path, program):
-    assert explained(run_as_project(program, tmp_path)).verdict == "unrecognised"
+    assert explained(failure_of_program(program, tmp_path)).verdict == "unrecognised"

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from tests.faults.test_reasoning import traceback
-from tests.support.failing import failure_of
+from tests.support.failing import BARE_PYTHON, failure_of_program
 from tfenv.faults.change import Change
 
 CASES = [
@@ -87,11 +87,8 @@ def test_a_backport_hides_the_library_only_of_a_later_python(explained, python, 
 
 @pytest.mark.parametrize("module", ["urllib.request", "concurrent.futures", "logging.handlers"])
 def test_a_module_that_was_not_imported_is_the_program_s(explained, tmp_path, module):
-    script = tmp_path / "demo.py"
-    command = [sys.executable, "-I", "-S", script]
-    script.write_text(f"import {module.partition('.')[0]}\n{module}\n")
-    explanation = explained(failure_of(command))
+    program = f"import {module.partition('.')[0]}\n{module}\n"
+    explanation = explained(failure_of_program(program, tmp_path))
     assert explanation.verdict == "program"
     line = explanation.findings[0].advice.removeprefix("Add this line: ")
-    script.write_text(f"{line}\n{script.read_text()}")
-    subprocess.run(command, check=True)
+    subprocess.run([*BARE_PYTHON, "-c", f"{line}\n{program}"], check=True)

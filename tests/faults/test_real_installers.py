@@ -7,7 +7,7 @@ import venv
 import pytest
 from uv import find_uv_bin
 
-from tests.support.failing import failure_of
+from tests.support.failing import BARE_PYTHON, failure_of
 from tests.support.registry import make_source_archive
 
 PROTOBUF = "protobuf>=3.20.3,!=4.21.0,!=4.21.1,<5"
@@ -81,7 +81,7 @@ def test_what_a_build_cannot_import_is_not_missing_from_the_program(explained, r
 
 def test_an_error_after_a_failed_build_is_the_one_that_counts(explained, registry, uv):
     registry.add_file("h5py", *make_source_archive("h5py", "2.10.0", "import Cython_of_2019"))
-    later = failure_of([sys.executable, "-I", "-S", "-c", "import h5py"])
+    later = failure_of([*BARE_PYTHON, "-c", "import h5py"])
     assert explained(uv("h5py") + later).findings[0].code == "package-missing"
 
 

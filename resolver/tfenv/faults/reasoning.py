@@ -182,9 +182,10 @@ class Reasoning:
     def _with_reasons(self, failure: Failure, shown: list[Finding]) -> list[Finding]:
         """Adds what the table of names or the matrix says, in place of a sign that says less."""
         if failure.kind == "installer":
-            if reason := solver_tree_cause(self._excerpt.text(), self._facts, self._matrix):
+            text = self._excerpt.text()
+            if reason := solver_tree_cause(text, self._facts, self._matrix):
                 return [_at(reason, self._excerpt.hit(failure.at))]
-            reason = install_cause(self._excerpt.text(), self._facts, self._matrix)
+            reason = install_cause(text, self._facts, self._matrix)
             if not reason:
                 return shown
             at = line_showing(reason, self._excerpt.lines, self._facts, self._matrix)

@@ -55,10 +55,9 @@ class UntabledName(NameQuestion):
 
     def _of_python(self) -> Finding | None:
         """A name in Python's library is as often the project's mistake, unless a package asks."""
-        if self._lacking.name in self._logs.separate_python_modules and self._asker == PROJECT:
-            return self._not_imported()
         if self._asker == PROJECT and self._lacking.name != self._module:
-            return None
+            is_separate = self._lacking.name in self._logs.separate_python_modules
+            return self._not_imported() if is_separate else None
         message = f"{self._who} uses {self._lacking}, which this Python's library lacks."
         advice = (
             f"If the project has a file {self._module}.py, rename it. Otherwise it needs another "

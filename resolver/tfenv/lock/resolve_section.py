@@ -177,16 +177,14 @@ class Resolver:
     def _held_to_conda(
         self, conda: Sequence[CondaPackage], wanted: Sequence[PipPackage]
     ) -> list[PipPackage]:
-        versions = self._versions(conda)
-        pins = [f"{name}=={version}" for name, version in versions.items()]
+        pins = {name: f"{name}=={version}" for name, version in self._versions(conda).items()}
         try:
-            return self._resolve_wheels(conda, pins)
+            return self._resolve_wheels(conda, [*pins.values()])
         except NoSolution as error:
             lines = [
-                f"  {pin} comes from conda, whose channels cannot give {package.version}"
-                for package in wanted
-                if versions.get(package.name, package.version) != package.version
-                and (pin := f"{package.name}=={versions[package.name]}") in error.message
+                f"  {pins[name]} comes from conda, whose channels cannot give {version}"
+                for name, _, version in self._differing(conda, wanted)
+                if pins[name] in error.message
             ]
             raise NoSolution(error.code, "\n".join([error.message, *lines]), error.hints) from None
 
@@ -306,12 +304,21 @@ class Resolver:
 
     def _disagreements(self, conda: Sequence[CondaPackage], pip: Sequence[PipPackage]) -> list[str]:
         """For each package of which the wheels want another version, a spec that moves conda's."""
-        owned, versions, specs = self._owned(conda), self._versions(conda), []
+        owned = self._owned(conda)
+        return [
+            f"{owned[name].name}{'<=' if wanted < have else '>='}{wanted}"
+            for name, have, wanted in self._differing(conda, pip)
+        ]
+
+    def _differing(
+        self, conda: Sequence[CondaPackage], pip: Sequence[PipPackage]
+    ) -> Iterator[tuple[str, Version, Version]]:
+        """Each package on which they differ, with conda's version and that of the wheels."""
+        versions = self._versions(conda)
         for package in (package for package in pip if package.name in versions):
             have, wanted = Version(versions[package.name]), Version(package.version)
             if have != wanted:
-                specs.append(f"{owned[package.name].name}{'<=' if wanted < have else '>='}{wanted}")
-        return specs
+                yield package.name, have, wanted
 
 
 def _require_one_set(pip: Sequence[PipPackage]) -> None:
