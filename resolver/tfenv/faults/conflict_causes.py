@@ -1,13 +1,13 @@
 """Packages that an installer finds in conflict, and which fault that is."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from tfenv.base.requirements import TENSORFLOW_PACKAGES
 from tfenv.base.values import either
 from tfenv.faults.catalogue import Finding, load_catalogue
 from tfenv.faults.change import Change
-from tfenv.faults.conflicts import Dependence, asked_versions, requests
+from tfenv.faults.conflicts import Dependence, requests
 from tfenv.faults.log_knowledge import load_log_knowledge
 from tfenv.faults.refusals import specifier_of
 from tfenv.matrix.model import Matrix
@@ -19,8 +19,10 @@ _INSTALLED_BUILD = re.compile(
 )
 
 
-def conflict_cause(found: Sequence[Dependence], text: str, matrix: Matrix) -> Finding:
-    """Of several, the one nearest to TensorFlow."""
+def conflict_cause(
+    found: Sequence[Dependence], asked: Mapping[str, str], text: str, matrix: Matrix
+) -> Finding:
+    """Of several, the one nearest to TensorFlow. ``asked`` has the user's own versions by name."""
     catalogue = load_catalogue(matrix.folder)
     if both := _two_tensorflows(text):
         return catalogue.finding("mixed-tensorflow", f"{both} are installed in one folder.")
@@ -30,7 +32,7 @@ def conflict_cause(found: Sequence[Dependence], text: str, matrix: Matrix) -> Fi
     concerns = [e for e in found if {e.package, e.needs} & TENSORFLOW_PACKAGES]
     first = min(concerns or found, key=lambda each: order.index(_code_of(each, text, matrix)))
     have = re.search(rf"(?i)you(?:'ll)? have {re.escape(first.needs)} (\d[\w.]*\w)", text)
-    said = f"{first}, and {have[1]} is installed" if have else _sides(first, found, text)
+    said = f"{first}, and {have[1]} is installed" if have else _sides(first, found, asked)
     finding = catalogue.finding(_code_of(first, text, matrix), f"Packages are in conflict: {said}.")
     if finding.code == "dependency-mismatch" or not concerns:
         advice = "Take versions that go together."
@@ -51,13 +53,13 @@ def two_requests_cause(text: str, matrix: Matrix) -> Finding | None:
     return None
 
 
-def _sides(first: Dependence, found: Sequence[Dependence], text: str) -> str:
+def _sides(first: Dependence, found: Sequence[Dependence], asked: Mapping[str, str]) -> str:
     # One version of each package, since a solver lists all that it has tried.
     sides = {e.package: str(e) for e in reversed(found) if e.needs == first.needs}.values()
     if len(sides) > 1:
         return either(sorted(sides)[:3], "and")
-    if asked := asked_versions(text, first.needs):
-        return f"{first}, and you ask for {first.needs}{asked}"
+    if versions := asked.get(first.needs):
+        return f"{first}, and you ask for {first.needs}{versions}"
     return f"{first}, and something else asks for another version"
 
 

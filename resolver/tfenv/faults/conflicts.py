@@ -124,9 +124,9 @@ def in_pips_names(package: str, version: str, needs: str, versions: str) -> Depe
     )
 
 
-def asked_versions(text: str, name: str) -> str | None:
-    """Those of one package that the user's own list asks for."""
-    return next((versions for asked, versions in requests(text) if asked == name), None)
+def asked_versions(text: str) -> dict[str, str]:
+    """By package, the first versions that the user's own list asks for."""
+    return dict(reversed([*requests(text)]))
 
 
 def requests(text: str) -> Iterator[tuple[str, str]]:

@@ -12,6 +12,7 @@ from tfenv.faults.conflict_causes import conflict_cause, two_requests_cause
 from tfenv.faults.conflicts import (
     Dependence,
     absent_dependence,
+    asked_versions,
     clashing_python,
     dependences,
     in_pips_words,
@@ -61,14 +62,20 @@ class _Refusal:
             return self._unbuilt(package)
         if name := self._wanted_in_any_version():
             return self._why_none(Unavailable(name, SpecifierSet(), ()))
-        if finding := self._of_python() or two_requests_cause(self._text, self._matrix):
+        return self._of_python() or self._of_conflict() or self._absence()
+
+    def _of_conflict(self) -> Finding | None:
+        text, matrix = self._text, self._matrix
+        if not _IN_CONFLICT.search(text):
+            return None
+        if finding := two_requests_cause(text, matrix):
             return finding
-        found = list(dependences(self._text)) if _IN_CONFLICT.search(self._text) else []
         # The signs tell a conflict with Python itself.
-        found = [each for each in found if each.needs not in ("python", "python-abi")]
+        found = [each for each in dependences(text) if each.needs not in ("python", "python-abi")]
         if not found:
-            return self._absence()
-        return self._of_one_sided(found) or conflict_cause(found, self._text, self._matrix)
+            return None
+        asked = asked_versions(text)
+        return self._of_one_sided(found) or conflict_cause(found, asked, text, matrix)
 
     def _of_python(self) -> Finding | None:
         if python := clashing_python(self._text):

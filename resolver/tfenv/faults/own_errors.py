@@ -15,14 +15,6 @@ from tfenv.matrix.names import name_table
 
 _ABOUT_VALUES = ("AttributeError", "IndexError", "KeyError", "TypeError", "ValueError")
 _ABOUT_SHAPES = ("InvalidArgumentError", "NotImplementedError", "TypeError", "ValueError")
-_BUILT_IN = r"'?(NoneType|list|tuple|dict|str|int|float|bool|set|function|generator)'?"
-_PLAIN_PYTHON = re.compile(
-    rf"{_BUILT_IN} (object|indices|index)"
-    rf"|operand type\(s\) for [^|]{{1,9}}: {_BUILT_IN} and {_BUILT_IN}"
-    r"|can only concatenate|invalid literal for|could not convert string|string indices must"
-    r"|unhashable type: '(list|dict|set)'|type '(NoneType|int|float)' has no len"
-    r"|(arg is an|argument is) empty|^\S+ is not in list"
-)
 # A position as a label, the column that reset_index names, and absent labels in .loc.
 _CHANGED_IN_PANDAS = re.compile(r"KeyError: (-?\d+|'index'|'count')$|\.loc\[.*not in index")
 _FOR_A_SHELL = re.compile(r"[!%]{1,2}[a-z]|(?:pip3?|conda|python3?) +(?!i[fns] )[a-z-]")
@@ -45,10 +37,11 @@ def own_error(raised: Raised, matrix: Matrix) -> Finding | None:
         return None
     finding = load_catalogue(matrix.folder).finding
     inside = frames[frames.index(frame) + 1 :]
-    if _is_about_plain_values(raised, frame, inside, logs):
-        message = f"The program gives Python a value that it does not take, in {frame.place}."
+    is_of_own_kind = not inside and raised.kind in logs.own_error_kinds
+    if is_of_own_kind or _is_about_plain_values(raised, frame, inside, logs):
+        message = f"The program's own code raised this {raised.kind}, in {frame.place}."
         return finding(PROGRAM, message)
-    if frame is not frames[-1]:
+    if inside:
         about_data = _of_data(raised, frame, inside, logs)
         return finding(PROGRAM, about_data) if about_data else None
     if raised.kind == "SyntaxError" and _FOR_A_SHELL.match(frame.source):
@@ -56,9 +49,6 @@ def own_error(raised: Raised, matrix: Matrix) -> Finding | None:
         return finding(PROGRAM, message)._replace(advice="Run it there. In a script, remove it.")
     if raised.kind == "SyntaxError" and raised.first_line.startswith(logs.in_no_python):
         return finding(PROGRAM, f"No version of Python can read {frame.place}.")
-    if _PLAIN_PYTHON.search(raised.first_line) or raised.kind in logs.own_error_kinds:
-        message = f"The program's own code raised this {raised.kind}, in {frame.place}."
-        return finding(PROGRAM, message)
     return absent_member(raised, matrix)
 
 

@@ -133,12 +133,12 @@ class _Tree:
         build = next((each for each in path[1:2] if each.name in names), path[0])
         sides = [_dependence(build, need)]
         if asked := self._asked.get(sides[0].needs):
-            return conflict_cause(sides, f"you require {asked}", self._matrix)
+            return conflict_cause(sides, {asked.name: asked.typed_versions}, "", self._matrix)
         for other in self._asked.values():
             opposed = (each for each in other.needs_of(need.name) if each.excludes(need))
             if other is not path[0] and (opposite := next(opposed, None)):
                 sides.append(_dependence(other, opposite))
-        return conflict_cause(sides, "", self._matrix)
+        return conflict_cause(sides, {}, "", self._matrix)
 
 
 def _plainness(obstacle: _Obstacle) -> tuple[bool, bool, _Distance]:
