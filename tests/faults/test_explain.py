@@ -280,7 +280,7 @@ def test_the_command(tfenv, project):
     command = [sys.executable, "-m", "tfenv", "explain"]
     said = subprocess.run(command, input=log, capture_output=True, text=True, check=True).stdout
     assert re.match(
-        r"Cause .*\n  shown by +line 2: .*\nRun +tfenv create --tf 2.17\n\nHarmless ",
+        r"Cause .*\n  shown by +line 2: .*\nRun +tfenv create --tf 2.11\n\nHarmless ",
         said,
         re.DOTALL,
     )

@@ -21,7 +21,7 @@ WORKS = Path(__file__).with_name("works.py")
 CARD, DRIVER = "NVIDIA GeForce RTX 2080 Ti", "560.35.03"
 STAND_IN = [str(ROOT / "tests/standin/with-gpu"), f"{CARD}|7.5|11264", DRIVER, "12.6"]
 _FIRST_WITH_EXTRA = Version("2.14")
-_LAST_TO_LINK_THE_DRIVER = Version("1.13.2")
+LAST_TO_LINK_THE_DRIVER = Version("1.13.2")
 
 
 def try_release(version: str, kind: str, folder: Path, plain: bool) -> dict[str, Any]:
@@ -73,7 +73,7 @@ def fault_of(prefix: Path, version: str, gpu: bool, extra: Mapping[str, str]) ->
     """With no activation, and nothing but ``extra`` and the stand-in on the library path."""
     env = {"PATH": os.defpath, "HOME": str(prefix.parent), **extra}
     python = [str(prefix / "bin/python"), str(WORKS)]
-    needs_driver = gpu and Version(version) <= _LAST_TO_LINK_THE_DRIVER
+    needs_driver = gpu and Version(version) <= LAST_TO_LINK_THE_DRIVER
     steps = [[*STAND_IN, *python, "gpu"]] if gpu else []
     if needs_driver:
         steps.append([STAND_IN[0], "", *STAND_IN[2:], *python, "train"])

@@ -66,6 +66,7 @@ def explain(stream: IO[bytes], matrix: Matrix, installed: Facts | None = None) -
     signs = _read(stream, matrix)
     text = f"{signs.whole.head}\n{signs.whole.ending.text()}"
     facts = installed or read_facts(text, signs.facts, matrix)
+    signs.running = facts.releases
     reasoning = Reasoning(signs, facts, matrix)
     found = Explanation(reasoning.findings, reasoning.error, reasoning.frames, facts)
     return found._replace(unknown_warning=reasoning.unknown_warning)

@@ -10,6 +10,7 @@ from packaging.version import Version
 from tfenv.base.requirements import TENSORFLOW_PACKAGES
 from tfenv.base.values import Platform
 from tfenv.faults.log_knowledge import load_log_knowledge
+from tfenv.faults.log_places import releases_logging
 from tfenv.matrix.model import Matrix
 
 _PYTHON = re.compile(
@@ -108,6 +109,6 @@ def _possible_releases(
         if any(python in build.pythons for build in release.builds)
     ]
     possible = releases_of(stated, matrix)
-    for allowed in (*hints, with_python):
+    for allowed in (*hints, releases_logging(text, matrix), with_python):
         possible = tuple(each for each in possible if each in allowed) or possible
     return possible

@@ -37,7 +37,7 @@ def keras_misfit(raised: Raised, facts: Facts, matrix: Matrix) -> Finding | None
     if owner := next((frame.owner for frame in raised.frames if frame.owner in older), None):
         message = f"The package {owner} was made for Keras 2, and it runs with Keras 3."
         return finding("keras-3", message)
-    if owner := _package_called_by_keras(raised):
+    if owner := _package_called_by_keras(raised, matrix):
         message = f"Keras 3 calls the package {owner}, which fails. It may be made for Keras 2."
         return finding("keras-3", message)
     return None
@@ -54,11 +54,12 @@ def private_keras_cause(raised: Raised, facts: Facts, matrix: Matrix) -> Finding
     return finding._replace(advice=advice, is_certain=False).cured_by(Change(tf=str(last)))
 
 
-def _package_called_by_keras(raised: Raised) -> str | None:
+def _package_called_by_keras(raised: Raised, matrix: Matrix) -> str | None:
     """One whose layer, metric or callback raised the error itself."""
     owner = raised.owner
     is_importing = any(re.match(rf"(import|from) {owner}\b", each.source) for each in raised.frames)
-    return None if is_importing or owner in (PROJECT, "keras", "tensorflow", "numpy") else owner
+    is_usual = owner in (PROJECT, "keras", *load_log_knowledge(matrix).used_by_keras)
+    return None if is_importing or is_usual else owner
 
 
 def _keras_packages(raised: Raised) -> Iterator[str]:

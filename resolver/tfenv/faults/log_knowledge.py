@@ -44,6 +44,7 @@ class LogKnowledge(NamedTuple):
     with_separate_modules: frozenset[str]
     expected_to_fail: frozenset[str]
     made_for_keras_2: frozenset[str]
+    used_by_keras: frozenset[str]
     before_the_tables: frozenset[str]
     before_tensorflow_tables: frozenset[str]
     base_classes: tuple[tuple[str, str], ...]
@@ -106,6 +107,7 @@ def _load(folder: Path, releases: tuple[Version, ...]) -> LogKnowledge:
         with_separate_modules=frozenset(table.get("with_separate_modules", str.split)),
         expected_to_fail=frozenset(table.get("expected_to_fail", str.split)),
         made_for_keras_2=frozenset(table.get("made_for_keras_2", str.split)),
+        used_by_keras=frozenset(table.get("used_by_keras", str.split)),
         before_the_tables=frozenset(table.get("before_the_tables", str.split)),
         before_tensorflow_tables=frozenset(table.get("before_tensorflow_tables", str.split)),
         base_classes=tuple(table.texts("base_classes").items()),

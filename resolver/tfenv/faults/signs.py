@@ -1,7 +1,7 @@
 """The faults of the catalogue whose signs are in a log, or in a part of it."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from packaging.version import Version
 
@@ -21,7 +21,10 @@ from tfenv.matrix.model import Matrix
 
 
 class SignReader:
-    """Reads the whole log once. ``facts`` are the names of those that it shows."""
+    """Reads the whole log once. ``facts`` are the names of those that it shows.
+
+    ``running`` are the releases that may have written it, which the commands keep to.
+    """
 
     def __init__(self, pieces: Iterable[str], matrix: Matrix) -> None:
         self._matrix, self._catalogue = matrix, load_catalogue(matrix.folder)
@@ -33,6 +36,7 @@ class SignReader:
         named = self.whole.first(facts["release"])
         stated = Version(named.version) if named and named.version else None
         self._release = stated if stated in matrix.releases else None
+        self.running: Sequence[Version] = ()
 
     def narrow_facts(self, excerpt: Excerpt, start: int, end: int) -> None:
         """To the lines of the error, since an earlier step of the run may have loaded a model."""
@@ -72,11 +76,11 @@ class SignReader:
         return (need.lstrip("!") in self.facts) != need.startswith("!")
 
     def _about(self, fault: Fault, hit: Hit) -> Finding:
-        message, release, severity = fault.message, self._release, fault.severity
+        message, release, severity = fault.message, self._release_for(fault), fault.severity
         if fault.code == "cuda-library-missing":
             if self.whole.libraries:
-                message, newest = releases_loading(self.whole.libraries, self._matrix)
-                release = release or newest
+                message, newest = releases_loading(self.whole.libraries, self._matrix, self.running)
+                release = self._release or newest
             stops = re.search("ImportError|Could not (load library|locate)", hit.line)
             severity = "fatal" if stops else severity
         elif fault.code == "ptxas-missing":
@@ -89,6 +93,12 @@ class SignReader:
         elif fault.code == "native-windows-no-gpu" and "windows" not in self.facts:
             message += " The log does not show the system, so `tfenv doctor` must confirm this."
         return finding_of(fault, message, release)._replace(severity=severity)
+
+    def _release_for(self, fault: Fault) -> Version | None:
+        """What is installed does not tell what an installer was asked for."""
+        lines = {*map(line_of, self.running)}
+        is_known = len(lines) == 1 and fault.stage != "install"
+        return self._release or (lines.pop() if is_known else None)
 
     def _releases_built_with(self, cudnn: Version) -> str:
         builds = official_builds(self._matrix, Platform.LINUX).items()

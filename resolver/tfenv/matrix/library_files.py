@@ -1,7 +1,7 @@
 """What the file name of a CUDA library tells about the releases in play."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from packaging.version import Version
 
@@ -30,8 +30,13 @@ def lines_text(releases: Sequence[Version], matrix: Matrix) -> str:
     return span_text(sorted({line_of(release) for release in releases}), every)
 
 
-def releases_loading(names: Sequence[str], matrix: Matrix) -> tuple[str, Version | None]:
-    """A sentence about these files, and the newest line that loads them all."""
+def releases_loading(
+    names: Sequence[str], matrix: Matrix, running: Collection[Version] = ()
+) -> tuple[str, Version | None]:
+    """A sentence about these files, and the newest line that loads them all.
+
+    Where some of those lines may be ``running``, the others are left out.
+    """
     platform = Platform.WINDOWS if names[0].endswith(".dll") else Platform.LINUX
     builds = official_builds(matrix, platform)
     loads = {release: file_names(build.loads, platform) for release, build in builds.items()}
@@ -40,6 +45,7 @@ def releases_loading(names: Sequence[str], matrix: Matrix) -> tuple[str, Version
     known = main.intersection(name for files in loads.values() for name in files)
     missing = f"TensorFlow cannot load {either(names, 'and')}."
     if fitting := [release for release, files in loads.items() if known and known <= set(files)]:
+        fitting = [release for release in fitting if release in running] or fitting
         cudas = either([str(cuda) for cuda in sorted({builds[each].cuda for each in fitting})])
         asks = f"That is TensorFlow {lines_text(fitting, matrix)}, built for CUDA {cudas}."
         return f"{missing} {asks}", line_of(fitting[-1])
