@@ -105,3 +105,11 @@ def test_a_traceback_in_richs_box_with_its_paths_broken(explained, tmp_path):
         console.print_exception()
     last = explained(console.file.getvalue()).frames[-1]
     assert (last.path, last.line, last.source) == (str(module), 1, "import numpy_of_old")
+
+
+def test_a_cancelled_task_gives_way_to_the_error_before_it(explained):
+    log = (
+        "ValueError: Unknown entries in loss dictionary: ['config', 'class_name'].\n"
+        "Traceback (most recent call last):\nconcurrent.futures._base.CancelledError"
+    )
+    assert explained(log).findings[0].code == "model-from-newer-keras"

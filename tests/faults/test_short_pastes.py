@@ -80,3 +80,10 @@ def test_a_mistake_that_is_only_printed_has_not_ended_the_run(explained, log):
 def test_one_line_gets_what_it_shows_and_no_more(explained, line, verdict, said):
     explanation = explained(line)
     assert explanation.verdict == verdict and said in explanation.findings[0].message
+
+
+def test_a_built_in_name_is_not_ascribed_to_some_package(explained):
+    findings = explained("ImportError: cannot import name abs").findings
+    assert not any("networkx" in each.message or each.change for each in findings)
+    log = 'ImportError: cannot import name abs\n  File "site-packages/tensorflow/__init__.py"'
+    assert explained(log).findings[0].code == "mixed-tensorflow"

@@ -252,3 +252,18 @@ def test_a_kernel_left_in_tensorflows_folder_is_not_the_projects_operation(expla
     error = "NotFoundError: undefined symbol: _ZN10tensorflow8OpKernel11TraceString"
     log = f"{frame}\n    _ll.load_library(_main_dir)\n{error}"
     assert explained(log).findings[0].code == "mixed-tensorflow"
+
+
+@pytest.mark.parametrize(
+    ("source", "change"),
+    [
+        ("if not _DISABLE_TRACKING.value:", '--tf 1.15 --with "keras<2.3"'),
+        ("if _SYMBOLIC_SCOPE.value:", '--tf 2.2 --with "keras>=2.4,<2.5"'),
+    ],
+)
+def test_keras_2_3_in_a_thread_gets_another_keras(explained, source, change):
+    log = (
+        f'  File "/env/site-packages/keras/engine/base_layer.py", line 1, in call\n    {source}\n'
+        "AttributeError: '_thread._local' object has no attribute 'value'"
+    )
+    assert str(explained(log).findings[0].change) == change

@@ -45,3 +45,19 @@ The conflict is caused by:
     tool 0.1 depends on tensorflow<2.10 and >=2.4.1
 """
     assert explained(log).findings[0].code == "no-wheel-for-python"
+
+
+@pytest.mark.parametrize(
+    ("asked", "flag"), [(">=2.10", '">=2.10"'), (">=2.8,<2.11", "2.10"), ("==2.9.0", "2.9")]
+)
+def test_a_request_with_no_upper_bound_leaves_the_release_to_the_solver(explained, asked, flag):
+    log = f"ERROR: No matching distribution found for tensorflow{asked}"
+    assert explained(log).findings[0].command == f"tfenv create --tf {flag}"
+
+
+@pytest.mark.parametrize(
+    "error", ["[Errno 1] Operation not permitted", "[Errno 13] Permissão negada"]
+)
+def test_pip_may_be_refused_a_file_in_any_language(explained, error):
+    log = f'  File "/usr/lib/site-packages/pip/basecommand.py", line 1, in main\nOSError: {error}'
+    assert explained(log).findings[0].code == "python-not-writable"

@@ -10,7 +10,7 @@ _MOST_WRAPPERS = 8
 _KINDS = re.compile(
     r"KeyboardInterrupt|SystemExit|CalledProcessError|SubprocessError|BrokenPipeError"
     r"|BrokenProcessPool|TerminatedWorkerError|ChildFailedError|ProcessExitedException"
-    r"|RuleException|WorkflowError"
+    r"|RuleException|WorkflowError|CancelledError"
 )
 _VAGUE_KINDS = ("Error", "Exception", "RuntimeError", "CondaEnvException", "CondaValueError")
 _MESSAGES = re.compile(

@@ -1,5 +1,6 @@
 """Reading an exception for the module, name or keyword argument that was not there."""
 
+import builtins
 import re
 from collections.abc import Iterator
 from functools import reduce
@@ -219,6 +220,8 @@ def _whole_module(name: str, source: str) -> str:
 
 def _anywhere(name: str, matrix: Matrix) -> LackingName | None:
     """In the first package that has it, if only some releases do."""
+    if hasattr(builtins, name):
+        return None  # Many modules have such a name, so it does not tell which one is meant.
     for table in sorted(_tables(matrix), key=lambda table: table.module != "keras"):
         holders = (h for h in table.holders_of(name) if not _ONLY_IMPORTED.search(f"{h}.{name}"))
         if holder := next(holders, None):

@@ -156,7 +156,7 @@ class _Search:
             advice = "Ask for a release that exists, or let tfenv take the nearest for the project."
             finding = self._finding("no-wheel-for-python", message)
             return finding._replace(advice=advice, command=Change().command())
-        release = line_of(asked[-1]) if missing.versions else None
+        release = self._as_flag(asked) if missing.versions else None
         if missing.is_of_conda:
             message = f"The channels have no {missing} for this platform."
             finding = self._finding("no-wheel-for-python", message, release)
@@ -188,7 +188,13 @@ class _Search:
             message += f" new one. The newest release that tfenv knows takes up to {pythons[-1]}."
         return self._finding("no-wheel-for-python", message, release)
 
-    def _old_pip(self, listed: Sequence[Version], release: Version | None) -> Finding:
+    def _as_flag(self, asked: Sequence[Version]) -> str:
+        """With no upper bound the solver chooses, since the newest may not suit the machine."""
+        first, last = line_of(asked[0]), line_of(asked[-1])
+        is_open = first < last and asked[-1] == max(self._matrix.releases)
+        return f'">={first}"' if is_open else str(last)
+
+    def _old_pip(self, listed: Sequence[Version], release: str | None) -> Finding:
         """PyPI has every release for a PC, so a list with gaps may be another index's."""
         finding = self._finding("pip-too-old", release=release)
         if all(each in listed for each in self._matrix.releases if listed[0] < each < listed[-1]):
