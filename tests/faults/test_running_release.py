@@ -43,6 +43,13 @@ def test_places_of_two_releases_tell_nothing(explained, matrix):
     assert explained(log).facts.releases == tuple(matrix.releases)
 
 
+def test_nvidias_own_build_is_not_taken_for_the_release_with_its_places(explained, matrix):
+    opened = "I dso_loader.cc:49] Successfully opened dynamic library libcuda.so.1\n"
+    own = "WARNING:tensorflow:Set TF_ENABLE_DEPRECATION_WARNINGS=1 to re-enable them."
+    assert lines_of(explained(opened)) == [Version("2.4")]
+    assert explained(opened + own).facts.releases == tuple(matrix.releases)
+
+
 def test_a_stated_version_wins_over_the_places(explained):
     assert lines_of(explained(f"{START}TensorFlow version: 2.4.1")) == [Version("2.4")]
 

@@ -45,6 +45,7 @@ class LogKnowledge(NamedTuple):
     expected_to_fail: frozenset[str]
     made_for_keras_2: frozenset[str]
     used_by_keras: frozenset[str]
+    of_other_builds: frozenset[str]
     before_the_tables: frozenset[str]
     before_tensorflow_tables: frozenset[str]
     base_classes: tuple[tuple[str, str], ...]
@@ -108,6 +109,7 @@ def _load(folder: Path, releases: tuple[Version, ...]) -> LogKnowledge:
         expected_to_fail=frozenset(table.get("expected_to_fail", str.split)),
         made_for_keras_2=frozenset(table.get("made_for_keras_2", str.split)),
         used_by_keras=frozenset(table.get("used_by_keras", str.split)),
+        of_other_builds=frozenset(table.get("of_other_builds", str.split)),
         before_the_tables=frozenset(table.get("before_the_tables", str.split)),
         before_tensorflow_tables=frozenset(table.get("before_tensorflow_tables", str.split)),
         base_classes=tuple(table.texts("base_classes").items()),

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from packaging.version import Version
 
+from tfenv.faults.log_knowledge import load_log_knowledge
 from tfenv.matrix.files import MatrixFiles
 from tfenv.matrix.model import Matrix
 from tfenv.matrix.spans import Spans
@@ -20,8 +21,9 @@ def places_in(text: str) -> set[str]:
 
 
 def releases_logging(text: str, matrix: Matrix) -> tuple[Version, ...]:
-    """Empty where the log has no known place, or where its places fit no one release."""
-    if not (places := places_in(text)):
+    """Empty where the log has no known place, or is not of one official release."""
+    places = places_in(text)
+    if not places or any(word in text for word in load_log_knowledge(matrix).of_other_builds):
         return ()
     table = _load(matrix.folder, tuple(matrix.releases))
     spans = [{*table[place]} for place in places if place in table]
