@@ -113,3 +113,11 @@ def test_a_cancelled_task_gives_way_to_the_error_before_it(explained):
         "Traceback (most recent call last):\nconcurrent.futures._base.CancelledError"
     )
     assert explained(log).findings[0].code == "model-from-newer-keras"
+
+
+def test_tensorflows_own_cancellation_is_an_error_like_any_other(explained):
+    log = (
+        "KeyError: 'x'\nTraceback (most recent call last):\n"
+        "tensorflow.python.framework.errors_impl.CancelledError: RecvAsync is cancelled."
+    )
+    assert explained(log).error.number == 3

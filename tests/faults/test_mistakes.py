@@ -143,3 +143,11 @@ NO_UNITS = "Received an invalid value for `units`, expected a positive integer. 
 )
 def test_a_value_that_keras_2_took_is_told_from_one_that_none_takes(explained, error, verdict):
     assert explained(traceback(f"ValueError: {error}", "build()")).verdict == verdict
+
+
+def test_a_member_that_pythons_library_misses_is_not_blamed_on_the_program(explained):
+    own = '  File "train.py", line 1, in <module>\n    copy.deepcopy(model)\n'
+    inside = '  File "/usr/lib/python3.6/copy.py", line 2, in _reconstruct\n    y.update(state)\n'
+    error = "AttributeError: 'NoneType' object has no attribute 'update'"
+    assert explained(own + inside + error).verdict == "unrecognised"
+    assert explained(own + error).verdict == "program"

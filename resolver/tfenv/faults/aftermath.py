@@ -10,7 +10,7 @@ _MOST_WRAPPERS = 8
 _KINDS = re.compile(
     r"KeyboardInterrupt|SystemExit|CalledProcessError|SubprocessError|BrokenPipeError"
     r"|BrokenProcessPool|TerminatedWorkerError|ChildFailedError|ProcessExitedException"
-    r"|RuleException|WorkflowError|CancelledError"
+    r"|RuleException|WorkflowError"
 )
 _VAGUE_KINDS = ("Error", "Exception", "RuntimeError", "CondaEnvException", "CondaValueError")
 _MESSAGES = re.compile(
@@ -39,6 +39,9 @@ def first_failure(lines: Sequence[str]) -> Failure | None:
 def _is_aftermath(raised: Raised) -> bool:
     is_of_a_pipe = any(_OF_A_PIPE.search(frame.path) for frame in raised.frames[-1:])
     if is_of_a_pipe and raised.kind in ("EOFError", "ConnectionResetError"):
+        return True
+    # TensorFlow has an error of this name too, and that one says why.
+    if raised.kind == "CancelledError" and not raised.first_line:
         return True
     is_vague = raised.kind in _VAGUE_KINDS and _MESSAGES.search(raised.first_line)
     return bool(_KINDS.fullmatch(raised.kind) or is_vague)

@@ -65,6 +65,9 @@ def _is_about_plain_values(
     # A damaged package has None as its __file__ or its __version__.
     if any(each.owner != PYTHON for each in inside) or re.search(r"\.__\w+__", frame.source):
         return False
+    # Python's library also reaches into objects of packages, as when it copies a model.
+    if inside and raised.kind == "AttributeError":
+        return False
     return bool(re.search(logs.about_plain_values, raised.first_line))
 
 
