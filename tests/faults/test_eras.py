@@ -224,9 +224,6 @@ def test_autograph_of_1_14_fails_on_gast_and_the_function_fails_later(explained)
     [("len(images)", "tensorflow-too-old"), ("len(model.output) > 1", "tensorflow-too-new")],
 )
 def test_the_length_of_a_tensor_may_need_a_move_either_way(explained, source, code):
-    log = (
-        f'  File "train.py", line 1, in <module>\n    {source}\n'
-        '  File "/env/site-packages/tensorflow_core/python/framework/ops.py", line 741, in __len__\n'
-        "TypeError: len is not well defined for symbolic Tensors. (Const:0)"
-    )
+    error = "TypeError: len is not well defined for symbolic Tensors. (Const:0)"
+    log = traceback(error, source, ("tensorflow_core/python/framework/ops.py", "raise"))
     assert explained(log).findings[0].code == code

@@ -262,8 +262,6 @@ def test_a_kernel_left_in_tensorflows_folder_is_not_the_projects_operation(expla
     ],
 )
 def test_keras_2_3_in_a_thread_gets_another_keras(explained, source, change):
-    log = (
-        f'  File "/env/site-packages/keras/engine/base_layer.py", line 1, in call\n    {source}\n'
-        "AttributeError: '_thread._local' object has no attribute 'value'"
-    )
+    error = "AttributeError: '_thread._local' object has no attribute 'value'"
+    log = traceback(error, "model.predict(x)", ("keras/engine/base_layer.py", source))
     assert str(explained(log).findings[0].change) == change

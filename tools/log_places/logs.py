@@ -1,6 +1,5 @@
 """What the wheels of one line log as they start. The logs are kept in .envs/log-places."""
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,11 +10,17 @@ from uv import find_uv_bin
 from tfenv.base.values import Platform
 from tfenv.matrix.model import Release
 from tools.remedies.trial import create
-from tools.sweep.trial import LAST_TO_LINK_THE_DRIVER, ROOT, STAND_IN, run_in
+from tools.sweep.trial import (
+    LAST_TO_LINK_THE_DRIVER,
+    ROOT,
+    STAND_IN,
+    STAND_IN_WITH_NO_CARD,
+    run_in,
+    uv_environment,
+)
 
 _KEPT = ROOT / ".envs/log-places"
 _START = Path(__file__).with_name("start.py")
-_WITH_NO_CARD = [STAND_IN[0], "", *STAND_IN[2:]]
 
 
 def log_of(line: Version, releases: list[Release]) -> str:
@@ -44,9 +49,9 @@ def _logs(release: Release, folder: Path) -> Iterator[str]:
     remove = [find_uv_bin(), "pip", "uninstall", "--python", str(python)]
     run_in([*remove, "tensorflow", "tensorflow-cpu", "tensorflow-gpu"], folder).check_returncode()
     install = [find_uv_bin(), "pip", "install", "--python", str(python), "--no-deps", "--no-cache"]
-    variables = {**os.environ, "UV_SYSTEM_CERTS": "1", "TF_ENABLE_ONEDNN_OPTS": "1"}
+    variables = {**uv_environment(), "TF_ENABLE_ONEDNN_OPTS": "1"}
     if run_in([*install, f"{package}=={release.version}"], folder, variables).returncode:
         print(f"{release.version} has no wheel for the Python of its line.")
         return
-    for driver in ([], _WITH_NO_CARD, STAND_IN):
+    for driver in ([], STAND_IN_WITH_NO_CARD, STAND_IN):
         yield run_in([*driver, str(python), str(_START)], folder, variables).stderr

@@ -20,6 +20,7 @@ ROOT = Path(__file__).parents[2]
 WORKS = Path(__file__).with_name("works.py")
 CARD, DRIVER = "NVIDIA GeForce RTX 2080 Ti", "560.35.03"
 STAND_IN = [str(ROOT / "tests/standin/with-gpu"), f"{CARD}|7.5|11264", DRIVER, "12.6"]
+STAND_IN_WITH_NO_CARD = [STAND_IN[0], "", *STAND_IN[2:]]
 _FIRST_WITH_EXTRA = Version("2.14")
 LAST_TO_LINK_THE_DRIVER = Version("1.13.2")
 
@@ -76,7 +77,7 @@ def fault_of(prefix: Path, version: str, gpu: bool, extra: Mapping[str, str]) ->
     needs_driver = gpu and Version(version) <= LAST_TO_LINK_THE_DRIVER
     steps = [[*STAND_IN, *python, "gpu"]] if gpu else []
     if needs_driver:
-        steps.append([STAND_IN[0], "", *STAND_IN[2:], *python, "train"])
+        steps.append([*STAND_IN_WITH_NO_CARD, *python, "train"])
     else:
         steps.append([*python, "train"])
     for step in steps:
@@ -90,7 +91,7 @@ def free_disk(folder: Path) -> None:
     """NVIDIA's wheels stay in the cache, since many releases share them."""
     shutil.rmtree(folder, ignore_errors=True)
     names = ["tensorflow", "tensorflow-gpu", "tensorflow-cpu"]
-    run_in([find_uv_bin(), "cache", "clean", *names], ROOT, _uv_environment())
+    run_in([find_uv_bin(), "cache", "clean", *names], ROOT, uv_environment())
 
 
 def _tensorboard_starts(prefix: Path) -> bool | None:
@@ -112,12 +113,12 @@ def _try_plain(section: Section, built: Path, prefix: Path) -> str | None:
         extra["LD_LIBRARY_PATH"] = os.pathsep.join(map(str, folders))
         extra["XLA_FLAGS"] = f"--xla_gpu_cuda_data_dir={compiler}"
     install = [find_uv_bin(), "pip", "install", "--python", str(prefix / "bin/python"), requirement]
-    if run_in(install, prefix, _uv_environment()).returncode:
+    if run_in(install, prefix, uv_environment()).returncode:
         return "does not install"
     return fault_of(prefix, section.tensorflow, True, extra)
 
 
-def _uv_environment() -> dict[str, str]:
+def uv_environment() -> dict[str, str]:
     return {**os.environ, "UV_SYSTEM_CERTS": "1", "UV_CACHE_DIR": str(rattler().uv.cache)}
 
 

@@ -7,7 +7,7 @@ from tfenv.base.requirements import TENSORFLOW_PACKAGES
 from tfenv.base.values import either
 from tfenv.faults.catalogue import Finding, load_catalogue
 from tfenv.faults.change import Change
-from tfenv.faults.conflicts import Dependence, requests
+from tfenv.faults.conflicts import Dependence
 from tfenv.faults.log_knowledge import load_log_knowledge
 from tfenv.faults.refusals import specifier_of
 from tfenv.matrix.model import Matrix
@@ -42,10 +42,10 @@ def conflict_cause(
     return finding._replace(command=Change().command())
 
 
-def two_requests_cause(text: str, matrix: Matrix) -> Finding | None:
+def two_requests_cause(requests: Sequence[tuple[str, str]], matrix: Matrix) -> Finding | None:
     """The user's own list asks for versions of one package that exclude each other."""
     first: dict[str, str] = {}
-    for name, versions in requests(text):
+    for name, versions in requests:
         if specifier_of(first.setdefault(name, versions)).is_disjoint(specifier_of(versions)):
             message = f"You ask for both {name}{first[name]} and {name}{versions}."
             finding = load_catalogue(matrix.folder).finding("dependency-mismatch", message)

@@ -124,11 +124,6 @@ def in_pips_names(package: str, version: str, needs: str, versions: str) -> Depe
     )
 
 
-def asked_versions(text: str) -> dict[str, str]:
-    """By package, the first versions that the user's own list asks for."""
-    return dict(reversed([*requests(text)]))
-
-
 def requests(text: str) -> Iterator[tuple[str, str]]:
     """The names and versions in the user's own list."""
     for found in (found for pattern in _ASKED for found in re.finditer(pattern, text)):

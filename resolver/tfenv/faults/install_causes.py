@@ -12,11 +12,11 @@ from tfenv.faults.conflict_causes import conflict_cause, two_requests_cause
 from tfenv.faults.conflicts import (
     Dependence,
     absent_dependence,
-    asked_versions,
     clashing_python,
     dependences,
     in_pips_words,
     request_for_other_pythons,
+    requests,
     unmet_python,
 )
 from tfenv.faults.facts import Facts
@@ -68,14 +68,15 @@ class _Refusal:
         text, matrix = self._text, self._matrix
         if not _IN_CONFLICT.search(text):
             return None
-        if finding := two_requests_cause(text, matrix):
+        asked = list(requests(text))
+        if finding := two_requests_cause(asked, matrix):
             return finding
         # The signs tell a conflict with Python itself.
         found = [each for each in dependences(text) if each.needs not in ("python", "python-abi")]
         if not found:
             return None
-        asked = asked_versions(text)
-        return self._of_one_sided(found) or conflict_cause(found, asked, text, matrix)
+        first_asked = dict(reversed(asked))
+        return self._of_one_sided(found) or conflict_cause(found, first_asked, text, matrix)
 
     def _of_python(self) -> Finding | None:
         if python := clashing_python(self._text):

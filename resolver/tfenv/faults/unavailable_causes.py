@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from packaging.version import Version
 
 from tfenv.base.requirements import TENSORFLOW_PACKAGES
-from tfenv.base.values import Platform, either, line_of
+from tfenv.base.values import Platform, either, line_of, shell_word
 from tfenv.faults.catalogue import Finding, load_catalogue
 from tfenv.faults.change import Change
 from tfenv.faults.facts import Facts
@@ -192,7 +192,7 @@ class _Search:
         """With no upper bound the solver chooses, since the newest may not suit the machine."""
         first, last = line_of(asked[0]), line_of(asked[-1])
         is_open = first < last and asked[-1] == max(self._matrix.releases)
-        return f'">={first}"' if is_open else str(last)
+        return shell_word(f">={first}") if is_open else str(last)
 
     def _old_pip(self, listed: Sequence[Version], release: str | None) -> Finding:
         """PyPI has every release for a PC, so a list with gaps may be another index's."""
