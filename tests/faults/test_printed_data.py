@@ -38,6 +38,7 @@ def test_it_is_no_fault_and_hides_none(explained, line):
         "[1]    4412 killed     python train.py",
         "Out of memory: Killed process 4412 (python)",
         "The process gets killed after one epoch.",
+        "After one epoch it was killed.",
     ],
 )
 def test_a_process_that_is_killed_is_still_a_fault(explained, line):

@@ -109,6 +109,29 @@ def test_the_tree_of_pixi_is_read_too(explained, pixi, asked, code, told, width)
     assert told in f"{cause.message} {cause.remedy}"
 
 
+PASTES = {
+    "joined": lambda log: log.replace("\n", " "),
+    "one paragraph": lambda log: " ".join(log.split()),
+    "without indent": lambda log: "\n".join(" ".join(line.split()) for line in log.splitlines()),
+}
+
+
+@pytest.mark.parametrize("paste", PASTES)
+@pytest.mark.parametrize(
+    "asked", ["python=3.10 tensorflow=2.15 numpy>=2", "tensorflow=1.14 keras=2.15"]
+)
+def test_a_tree_that_lost_its_layout_has_the_same_cause(explained, pixi, paste, asked):
+    for log in (pixi(asked, 72), PINNED):
+        whole, pasted = (explained(each).findings[0] for each in (log, PASTES[paste](log)))
+        assert (pasted.message, pasted.is_certain) == (whole.message, True)
+
+
+def test_the_end_of_a_tree_of_pixi_gets_only_a_guess(explained, pixi):
+    log = pixi("python=3.12 tensorflow=1.14", 500).split("\n", 1)[-1]
+    assert "Cannot solve" not in log
+    assert not explained(log).findings[0].is_certain
+
+
 def test_a_tree_knows_whether_it_is_whole():
     requests, is_cut = read_tree(PINNED)
     assert ([*map(str, requests)], is_cut) == (["nets", "python=3.11"], False)

@@ -32,7 +32,7 @@ _NAMED_SIGNAL = re.compile(r"SIG(?<!\wSIG)(?:ILL|ABRT|BUS|KILL|SEGV)\b")
 # As shells, the kernel and people say it of a process. The word also stands in printed data.
 _KILLED = re.compile(
     r"(?m)(?<![A-Za-z])Killed(?=\W{0,3}$|: 9|  |\r| process| python)|(?:zsh:|\d) {1,4}killed(?=  )"
-    r"|(?i:process|job|script|program|python|worker|kernel|container)"
+    r"|(?i:process|job|script|program|python|worker|kernel|container|\bit|training)"
     r"(?: \d{1,9})? (?:is |was |gets |got |is being |has been )?killed(?! by)"
 )
 

@@ -14,8 +14,9 @@ _SUMMARY_OF_PIXI = "The conflict comes from"
 # No branch above it is still open, and it announces none below it.
 _LAST_OF_PIXI = re.compile(r" *└─ .*(?:\.|reported|options:)")
 _WORDS_OF_A_SOLVER = re.compile(r"would require|installable|which (?:can be|conflicts|does not)")
-# The limit on the indent also limits the depth of every recursion over the tree.
-_MARK = r"(?P<indent>[ │]{0,120})[├└]─(?: |$)"
+# This limits every recursion over the tree.
+_DEEPEST = 40
+_MARK = r"(?P<indent>[ │]{0,120})(?P<mark>[├└])─(?: |$)"
 _BRANCH = re.compile(
     rf"{_MARK}(?:\([A-Z]{{1,3}}\) )?(?P<pin>pin on |pin-\d+\b)?(?P<name>[\w.-]{{0,80}}) ?"
     r"(?P<versions>\[[^\]]{0,400}\]|[=<>~!\d*]\S{0,200})?(?P<says>.*)"
@@ -23,11 +24,17 @@ _BRANCH = re.compile(
 _OF_A_REQUEST = re.compile(r"(?:\S{1,80} )?(?<!which )(?:is |does not exist)")
 _PYTHON_OF_BUILD = re.compile(r"\*_cp(\d)(\d\d?)")
 _ENDS = (".", "previously reported")
+# Where a line began or ended, in a tree that was pasted as one paragraph.
+_LOST_BREAK = re.compile(
+    r"(?<=[^\s│])(?=[ │]{1,120}[├└]─ )|(?<=[a-z)*]\.) |(?<=previously reported) "
+)
 _LONGEST_BRANCH = 2000
 
 
 def read_tree(text: str) -> Tree:
     """The last tree. It has no requests if there is none."""
+    if "─ " in text:
+        text = _LOST_BREAK.sub("\n", re.sub(" {2,}", " ", text))
     _, of_pixi, rest = text.rpartition(_START_OF_PIXI)
     return _tree_of_pixi(rest) if of_pixi else _tree_of_mamba(text)
 
@@ -57,7 +64,7 @@ def _tree_of_pixi(text: str) -> Tree:
     """It first lists the builds that lack something, each request as a tree with no mark."""
     tree, summary, _ = text.partition(_SUMMARY_OF_PIXI)
     lines = list(_unwrapped(tree))
-    marked = (f" {line}" if _BRANCH.match(line) else f"├─ {line}" for line in lines)
+    marked = (f"│{line.lstrip()}" if _BRANCH.match(line) else f"├─ {line}" for line in lines)
     requests = []
     for top in _nested(marked):
         is_heading = _HEADING.match(f"{top.name.title()} {top.says}")
@@ -82,13 +89,16 @@ def _unwrapped(text: str) -> Iterator[str]:
 
 
 def _nested(lines: Iterable[str]) -> list[Branch]:
+    """By the bars before each mark, since a paste often loses the spaces."""
     top: list[Branch] = []
     open_branches: list[tuple[int, Branch]] = []
     for found in filter(None, map(_BRANCH.match, lines)):
-        branch, column = _branch(found), len(found["indent"])
-        open_branches = [each for each in open_branches if each[0] < column]
+        branch, bars = _branch(found), found["indent"].count("│")
+        open_branches = [each for each in open_branches[: _DEEPEST - 1] if each[0] <= bars]
         (open_branches[-1][1].below if open_branches else top).append(branch)
-        open_branches.append((column, branch))
+        if not branch.says.endswith((*_ENDS, ";")):
+            # The lines below a branch have one bar more, unless it is the last of its kind.
+            open_branches.append((bars + (found["mark"] == "├"), branch))
     return top
 
 
