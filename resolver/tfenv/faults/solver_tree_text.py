@@ -34,7 +34,7 @@ _LONGEST_BRANCH = 2000
 def read_tree(text: str) -> Tree:
     """The last tree. It has no requests if there is none."""
     if "─ " in text:
-        text = _LOST_BREAK.sub("\n", re.sub(" {2,}", " ", text))
+        text = _LOST_BREAK.sub("\n", re.sub(r"(?<=\w) {2,}(?=\w)", " ", text))
     _, of_pixi, rest = text.rpartition(_START_OF_PIXI)
     return _tree_of_pixi(rest) if of_pixi else _tree_of_mamba(text)
 
@@ -64,7 +64,7 @@ def _tree_of_pixi(text: str) -> Tree:
     """It first lists the builds that lack something, each request as a tree with no mark."""
     tree, summary, _ = text.partition(_SUMMARY_OF_PIXI)
     lines = list(_unwrapped(tree))
-    marked = (f"│{line.lstrip()}" if _BRANCH.match(line) else f"├─ {line}" for line in lines)
+    marked = (f"│{line}" if _BRANCH.match(line) else f"├─ {line}" for line in lines)
     requests = []
     for top in _nested(marked):
         is_heading = _HEADING.match(f"{top.name.title()} {top.says}")
@@ -89,17 +89,25 @@ def _unwrapped(text: str) -> Iterator[str]:
 
 
 def _nested(lines: Iterable[str]) -> list[Branch]:
-    """By the bars before each mark, since a paste often loses the spaces."""
+    marked = list(filter(None, map(_BRANCH.match, lines)))
+    has_spaces = any("  " in found["indent"] for found in marked)
     top: list[Branch] = []
     open_branches: list[tuple[int, Branch]] = []
-    for found in filter(None, map(_BRANCH.match, lines)):
-        branch, bars = _branch(found), found["indent"].count("│")
-        open_branches = [each for each in open_branches[: _DEEPEST - 1] if each[0] <= bars]
+    for found in marked:
+        branch, (level, level_below) = _branch(found), _levels(found, has_spaces)
+        open_branches = [each for each in open_branches[:_DEEPEST] if each[0] <= level]
         (open_branches[-1][1].below if open_branches else top).append(branch)
-        if not branch.says.endswith((*_ENDS, ";")):
-            # The lines below a branch have one bar more, unless it is the last of its kind.
-            open_branches.append((bars + (found["mark"] == "├"), branch))
+        open_branches.append((level_below, branch))
     return top
+
+
+def _levels(found: re.Match[str], has_spaces: bool) -> tuple[int, int]:
+    """That of a branch, and the least of those below it."""
+    if has_spaces:
+        return len(found["indent"]), len(found["indent"]) + 1
+    # A paste keeps the bars. Below a branch there is one more, unless it is the last of its kind.
+    bars = found["indent"].count("│")
+    return bars, bars + (found["mark"] == "├")
 
 
 def _branch(found: re.Match[str]) -> Branch:
