@@ -1,5 +1,7 @@
 """An import of TensorFlow that fails in a library that it links to."""
 
+import pytest
+
 from tests.faults.test_reasoning import SITE, traceback
 
 GUARD = (
@@ -26,3 +28,29 @@ def test_the_words_that_follow_any_failed_import_give_way_to_its_error(explained
     error = f"ImportError: {SITE}/google/protobuf/pyext/_message.so: undefined symbol: _ZNK6google8protobuf"
     words = "Error importing tensorflow.  Unless you are using bazel,\nyou should not try to import"
     assert cause(explained, f"{error}\n\n{words}").code == "protobuf-mismatch"
+
+
+@pytest.mark.parametrize(
+    ("line", "code", "told"),
+    [
+        (
+            "F statusor.h:205] Non-OK-status: could not dlopen DSO: libcupti.so.8.0; dlerror: none",
+            "cupti-missing",
+            "CUPTI",
+        ),
+        (
+            "UnknownError: For cuDNN version below 9.2.0, sliding window is not supported",
+            "cudnn-runtime-mismatch",
+            "needs a later cuDNN",
+        ),
+        (
+            "E gpu_backend_lib.cc:243] bitcode module is required by this HLO module but was not"
+            " found at ./opencl.bc",
+            "libdevice-missing",
+            "ROCm",
+        ),
+    ],
+)
+def test_a_part_of_the_toolkit_that_ends_the_run_is_the_cause(explained, line, code, told):
+    cause = explained(line).findings[0]
+    assert (cause.code, cause.is_problem) == (code, True) and told in cause.message

@@ -59,3 +59,15 @@ def test_an_earlier_install_is_only_a_guess_for_an_unknown_error(explained):
     assert explained(refusal).findings[0].is_certain
     assert explained(log).findings[0].code == explained(refusal).findings[0].code
     assert not explained(log).findings[0].is_certain
+
+
+def test_memory_that_only_a_check_of_cudnn_lacks_is_no_fault(explained):
+    line = "W tensorflow/core/kernels/conv_ops.cc:1014] Failed to allocate memory for {}"
+    assert explained(line.format("convolution redzone checking; skipping")).verdict == "harmless"
+    assert explained(line.format("the output")).findings[0].code == "out-of-memory"
+
+
+def test_tensorflow_that_runs_is_not_missing(explained):
+    line = "None of PyTorch, TensorFlow >= 2.0, or Flax have been found. Models won't be available."
+    assert explained(line).findings[0].code == "tensorflow-missing"
+    assert explained(f"{line}\n2024-01-01 10:00:00.000000: {STARTED}").verdict == "harmless"

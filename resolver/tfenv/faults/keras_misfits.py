@@ -15,9 +15,9 @@ from tfenv.matrix.model import Matrix
 
 _BUILT_IN = "tensorflow.python.keras"
 _PRINTED_OBJECT = re.compile(r"<(?:class ')?(tensorflow\.python\.keras|tf_keras|keras)\.")
-# Only Keras 3 prints a layer so.
-_PRINTED_LAYER = re.compile(r"<\w{1,80} name=[\w.-]{1,80}, built=")
-_ABOUT_OBJECTS = ("TypeError", "ValueError", "AttributeError", "NotFoundError")
+# Only Keras 3 prints a layer or a tensor so.
+_PRINTED_BY_KERAS_3 = re.compile(r"<\w{1,80} name=[\w.-]{1,80}, built=|<KerasTensor shape=")
+_ABOUT_OBJECTS = ("TypeError", "ValueError", "AttributeError", "NotFoundError", "RuntimeError")
 
 
 def keras_misfit(raised: Raised, facts: Facts, matrix: Matrix) -> Finding | None:
@@ -66,7 +66,7 @@ def _package_called_by_keras(raised: Raised, matrix: Matrix) -> str | None:
 
 def _printed_packages(message: str) -> Iterator[str]:
     yield from _PRINTED_OBJECT.findall(message)
-    if _PRINTED_LAYER.search(message):
+    if _PRINTED_BY_KERAS_3.search(message):
         yield "keras"
 
 

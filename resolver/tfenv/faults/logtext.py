@@ -8,6 +8,7 @@ from typing import IO
 from tfenv.base.textfiles import readings
 from tfenv.faults.folded_lines import unfolded
 from tfenv.faults.line_prefixes import without_prefixes
+from tfenv.faults.log_records import without_records
 from tfenv.faults.traceback_styles import without_boxes, without_reports
 
 PIECE = 1 << 20
@@ -46,7 +47,8 @@ def pieces(stream: IO[bytes], phrases: Sequence[str]) -> Iterator[str]:
 
 def cleaned(text: str) -> str:
     text = text.replace("\r\n", "\n").replace("\0", "").replace("\b", "").replace("\ufeff", "")
-    text = unfolded(_ENTITIES.sub(lambda found: html.unescape(found[0]), text))
+    text = _ENTITIES.sub(lambda found: html.unescape(found[0]), text)
+    text = unfolded(without_records(text))
     text = _CURLY_DOUBLE.sub('"', _CURLY_SINGLE.sub("'", text))
     text = _BARE_COLOURS.sub("", _COLOURS.sub("", text))
     text = _BOLD_NAME.sub(r"__\1__", text).replace("no module named", "No module named")

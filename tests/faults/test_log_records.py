@@ -1,0 +1,44 @@
+"""A log that Docker or PowerShell has wrapped gets the answer of the plain one."""
+
+import json
+
+import pytest
+
+from tests.faults.test_reasoning import NOISE, traceback
+
+LOGS = [
+    traceback("AttributeError: 'NoneType' object has no attribute 'shape'", "print(image.shape)"),
+    NOISE + traceback("ValueError: 'acc' is not in list", "model.metrics_names.index('acc')"),
+]
+REPORT = """
+{place}
++ python train.py 2> error.log
++ ~~~~~~~~~~~~~~~~~~~~~~~~~~~~
+    + CategoryInfo          : NotSpecified: (Traceback (most recent call last)::String) [], Remote
+   Exception
+    + FullyQualifiedErrorId : NativeCommandError
+"""
+
+
+@pytest.mark.parametrize("log", LOGS)
+@pytest.mark.parametrize("key", ["log", "message"])
+def test_each_line_may_be_a_record_in_json(explained, log, key):
+    records = (json.dumps({"stream": "stderr", key: line}) for line in log.splitlines(True))
+    found, plain = explained("\n".join(records)), explained(log)
+    assert plain.frames and (found.frames, found.findings) == (plain.frames, plain.findings)
+
+
+@pytest.mark.parametrize("text", ["\\ud800", "\\x", "\\u12", "a\\nb"])
+def test_a_damaged_record_stays_as_it_is(explained, text):
+    log = json.dumps({"log": '  File "train.py", line 1'}) + f'\n{{"log": "error {text}"}}'
+    assert explained(log).error.line == log.splitlines()[1]
+
+
+@pytest.mark.parametrize("log", LOGS)
+@pytest.mark.parametrize("place", ["At line:1 char:1", "所在位置 行:1 字符: 1"])
+def test_the_report_of_powershell_is_no_error(explained, log, place):
+    report = REPORT.format(place=place)
+    found, plain = explained("python : " + log.replace("\n", report, 1)), explained(log)
+    assert (found.verdict, found.frames) == (plain.verdict, plain.frames)
+    assert found.error.number == plain.error.number + report.count("\n") - 1
+    assert explained(f"python.exe : {NOISE.strip()}{report}").verdict == "harmless"
