@@ -87,3 +87,24 @@ def test_a_built_in_name_is_not_ascribed_to_some_package(explained):
     assert not any("networkx" in each.message or each.change for each in findings)
     log = 'ImportError: cannot import name abs\n  File "site-packages/tensorflow/__init__.py"'
     assert explained(log).findings[0].code == "mixed-tensorflow"
+
+
+@pytest.mark.parametrize(
+    ("line", "code", "told"),
+    [
+        ("/bin/sh: 1: toco_from_protos: not found", "environment-not-active", "converter"),
+        (
+            "ImportError: Do not import tensorflow from its source directory",
+            "mixed-tensorflow",
+            "in the current folder",
+        ),
+        (
+            "UnicodeEncodeError: 'gbk' codec can't encode character '\\u2501' in position 19",
+            "keras-3",
+            "progress bar",
+        ),
+    ],
+)
+def test_one_line_names_its_own_kind_of_the_fault(explained, line, code, told):
+    cause = explained(line).findings[0]
+    assert cause.code == code and told in cause.message

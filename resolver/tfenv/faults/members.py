@@ -34,7 +34,7 @@ def changing_attribute(
     """With ``may_inherit``, a class that Keras does not have is taken for a subclass of one."""
     table = members_table(matrix, module)
     is_own = not table.namespace(f"{module}.{kind}").listed
-    for path in _usual_bases(matrix) if is_own and may_inherit else [f"{module}.{kind}"]:
+    for path in usual_bases(matrix) if is_own and may_inherit else [f"{module}.{kind}"]:
         namespace = table.namespace(path)
         if (having := namespace.names.get(name, namespace.listed)) != namespace.listed:
             return Member(f"{path}.{name}", having, namespace.listed)
@@ -86,12 +86,12 @@ def _functions(
     is_telling = "_" in method.strip("_") or method in ("compile", "fit")
     if not (kind or is_telling):
         return
-    for path in [f"{module}.{kind}"] if kind else _usual_bases(matrix):
+    for path in [f"{module}.{kind}"] if kind else usual_bases(matrix):
         namespace = members_table(matrix, module).namespace(path)
         if method in namespace.names:
             name = f"{path}.{method}".removesuffix(".__init__")
             yield name, dict(namespace.arguments.get(method, {})), namespace.names[method]
 
 
-def _usual_bases(matrix: Matrix) -> list[str]:
+def usual_bases(matrix: Matrix) -> list[str]:
     return [f"keras.{name}" for name in load_log_knowledge(matrix).usual_bases]
