@@ -54,3 +54,10 @@ def test_the_words_that_follow_any_failed_import_give_way_to_its_error(explained
 def test_a_part_of_the_toolkit_that_ends_the_run_is_the_cause(explained, line, code, told):
     cause = explained(line).findings[0]
     assert (cause.code, cause.is_problem) == (code, True) and told in cause.message
+
+
+@pytest.mark.parametrize(("user", "told"), [("dlib", "made a link"), ("tensorflow", "1.5 to 2.3")])
+def test_a_link_to_another_cudnn_is_tensorflows_only_if_it_loads_it(explained, user, told):
+    error = "ImportError: libcudnn.so.7: version `libcudnn.so.7' not found"
+    cause = explained(f"{error} (required by {SITE}/{user}/_core.so)").findings[0]
+    assert cause.severity == "fatal" and told in cause.message
