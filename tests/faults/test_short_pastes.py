@@ -99,12 +99,34 @@ def test_a_built_in_name_is_not_ascribed_to_some_package(explained):
             "in the current folder",
         ),
         (
+            "libcuda reported version is: Not found: was unable to find libcuda.so DSO loaded\n"
+            "kernel reported version is: 418.67.0",
+            "driver-not-loaded",
+            "kernel module runs",
+        ),
+        (
+            "Referenced from: libmetal_plugin.dylib (which was built for Mac OS X 12.0)",
+            "tensorflow-metal-skew",
+            "a later macOS",
+        ),
+        (
+            "Check failed: narrow == wide (-1 vs. 7)checked narrowing failed; values not equal"
+            " post-conversion",
+            "user-code",
+            "two billion",
+        ),
+        (
+            "Autotuner could not find any supported configs for HLO:\n  %cudnn-conv.7 = ...",
+            "cudnn-runtime-mismatch",
+            "cuDNN",
+        ),
+        (
             "UnicodeEncodeError: 'gbk' codec can't encode character '\\u2501' in position 19",
             "keras-3",
             "progress bar",
         ),
     ],
 )
-def test_one_line_names_its_own_kind_of_the_fault(explained, line, code, told):
+def test_a_short_paste_names_its_own_kind_of_the_fault(explained, line, code, told):
     cause = explained(line).findings[0]
     assert cause.code == code and told in cause.message

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from tfenv.faults.failure import REACH, Failure, Raised, ending_failure
+from tfenv.faults.fallbacks import without_expected_errors
 
 # A script may call another, which calls a third.
 _MOST_WRAPPERS = 8
@@ -34,7 +35,7 @@ def first_failure(lines: Sequence[str]) -> Failure | None:
         if not earlier or _last_line(earlier) + REACH < failure.start:
             return failure._replace(chain=())
         failure = earlier
-    return failure
+    return failure and without_expected_errors(failure, lines)
 
 
 def _is_aftermath(raised: Raised) -> bool:

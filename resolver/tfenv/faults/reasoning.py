@@ -68,6 +68,9 @@ class Reasoning:
             signs.narrow_facts(excerpt, failure.start, failure.end)
         problems, harmless = self._in_the_whole_log()
         if failure:
+            problems = [
+                f for f in problems if (f.number or 0) - excerpt.first not in failure.expected
+            ]
             ranked = (for_a_pickle(each, frames) for each in self._ranked(failure, problems))
             cured = (with_fitting_cure(each, frames, matrix) for each in ranked)
             problems = [without_idle_change(each, facts, matrix) for each in cured]
