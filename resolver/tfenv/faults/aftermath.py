@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from tfenv.faults.failure import REACH, Failure, Raised, ending_failure
-from tfenv.faults.fallbacks import without_expected_errors
+from tfenv.faults.handlers import reported_failure, without_expected_errors
 
 # A script may call another, which calls a third.
 _MOST_WRAPPERS = 8
@@ -29,6 +29,9 @@ def first_failure(lines: Sequence[str]) -> Failure | None:
     """
     failure = ending_failure(lines)
     for _ in range(_MOST_WRAPPERS):
+        if failure and (reported := reported_failure(failure, lines)):
+            failure = reported
+            continue
         if not (failure and failure.chain and all(map(_is_aftermath, failure.chain))):
             break
         earlier = ending_failure(lines[: failure.start])

@@ -5,7 +5,9 @@ import re
 from typing import IO, Any, Literal, NamedTuple
 
 from tfenv.faults.catalogue import PROGRAM, Finding, load_catalogue
+from tfenv.faults.consequences import missing_value, with_earlier_causes, would_have_set
 from tfenv.faults.facts import Facts, read_facts
+from tfenv.faults.failure import Failure
 from tfenv.faults.frames import Frame
 from tfenv.faults.glosses import glossed, load_translations
 from tfenv.faults.logtext import pieces
@@ -78,7 +80,21 @@ def explain(stream: IO[bytes], matrix: Matrix, installed: Facts | None = None) -
     signs.running = facts.releases
     reasoning = Reasoning(signs, facts, matrix)
     found = Explanation(reasoning.findings, reasoning.error, reasoning.frames, facts)
+    if reasoning.failure and found.verdict == "program":
+        findings = _with_what_came_before(found.findings, reasoning.failure, signs, facts, matrix)
+        found = found._replace(findings=findings)
     return found._replace(unknown_warning=reasoning.unknown_warning)
+
+
+def _with_what_came_before(
+    findings: list[Finding], last: Failure, signs: SignReader, facts: Facts, matrix: Matrix
+) -> list[Finding]:
+    if not (name := missing_value(last)):
+        return findings
+    before, lines = Reasoning(signs, facts, matrix, end=last.start), signs.whole.ending.lines
+    if not (before.failure and would_have_set(name, before.failure, last, lines)):
+        return findings
+    return with_earlier_causes(findings, before.failure, before.findings, lines)
 
 
 def explain_stream(stream: IO[bytes], matrix: Matrix) -> list[Finding]:

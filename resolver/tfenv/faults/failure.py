@@ -47,8 +47,8 @@ _WITHOUT_MODULE = re.compile(r"'module' object has|cannot import name \S+$|No mo
 _SOURCE = re.compile(r" {2,8}(?:(?:from|import) \w|(?:[\w., ]{1,80}= ?|return )?[\w.]{1,200}\()")
 _ESCAPED_START = re.compile(r"most recent call last\):(\\r)?\\n")
 _ESCAPES = re.compile(r"\\([nr'\"\\])")
-HANDLED = re.compile(r"During handling of the above")
-_LINK = re.compile(rf"{HANDLED.pattern}|The above exception was|Error: .*Traceback \(")
+HANDLED, CAUSED = "During handling of the above", "The above exception was"
+_LINK = re.compile(rf"{HANDLED}|{CAUSED}|Error: .*Traceback \(")
 # Python prints these while it shuts down, and goes on.
 _IGNORED = re.compile(r"Exception ignored|Error in atexit")
 _LOG_LINE = re.compile(r"(?:^|: |\.\d{6}: )([IWEF])(?:\d{4} | \S+\.(?:cc|h|cpp):\d+\])")
@@ -295,7 +295,7 @@ def _last_chain(lines: Sequence[str]) -> Failure | None:
     last = chain[-1]
     end = min(max(last.at + REACH, last.end), len(lines))
     at = _telling_line(lines, last.at, last.end)
-    is_cut = any(HANDLED.search(line) for line in lines[last.at + 1 :])
+    is_cut = any(HANDLED in line for line in lines[last.at + 1 :])
     return Failure("exception", start, at, end, (*chain,), is_cut)
 
 
@@ -337,7 +337,7 @@ def _folded_exception(lines: Sequence[str]) -> Failure | None:
     if is_quoted or not (failure := _last_chain(parts)):
         return None
     chain = (raised._replace(at=at, end=at + 1) for raised in failure.chain)
-    is_cut = failure.is_cut or any(map(HANDLED.search, lines[at + 1 :]))
+    is_cut = failure.is_cut or any(HANDLED in line for line in lines[at + 1 :])
     return Failure("exception", min(failure.start, at), at, len(lines), (*chain,), is_cut)
 
 

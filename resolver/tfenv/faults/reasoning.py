@@ -54,12 +54,17 @@ _ABOUT_PATHS = ("FileNotFoundError", "IsADirectoryError", "NotADirectoryError")
 
 
 class Reasoning:
-    """``findings`` has the cause first. ``error`` is the line that matters most, if any."""
+    """``findings`` has the cause first. ``error`` is the line that matters most, if any.
 
-    def __init__(self, signs: SignReader, facts: Facts, matrix: Matrix) -> None:
+    With ``end``, it is about the error before that line of the log's ending.
+    """
+
+    def __init__(
+        self, signs: SignReader, facts: Facts, matrix: Matrix, end: int | None = None
+    ) -> None:
         self._signs, self._facts, self._matrix = signs, facts, matrix
         self._catalogue, self._logs = load_catalogue(matrix.folder), load_log_knowledge(matrix)
-        self._excerpt = excerpt = signs.whole.ending
+        self._excerpt = excerpt = signs.whole.ending._replace(lines=signs.whole.ending.lines[:end])
         self.failure = failure = first_failure(excerpt.lines) or self._unexplained_message()
         self.error = excerpt.hit(failure.at) if failure else None
         self._stack = crash_stack(excerpt.lines) if failure and failure.kind == "crash" else None

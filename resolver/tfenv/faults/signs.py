@@ -42,7 +42,8 @@ class SignReader:
         """To the lines of the error, since an earlier step of the run may have loaded a model."""
         groups = {name: self._catalogue.facts[name] for name in self._catalogue.facts_of_the_error}
         part = scan([excerpt.text(start, end)], [sign for each in groups.values() for sign in each])
-        self.facts -= {name for name, group in groups.items() if not part.first(group)}
+        self.facts -= groups.keys()
+        self.facts |= {name for name, group in groups.items() if part.first(group)}
 
     def scan_part(self, excerpt: Excerpt, start: int, end: int) -> Scan:
         """The signs of symptoms and of the program's own errors count only in such a part."""

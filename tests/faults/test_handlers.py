@@ -43,3 +43,19 @@ def test_a_handler_that_only_reports_leaves_the_first_error_as_the_cause(
 ):
     log = failing(tmp_path, "import cPickle", handler)
     assert explained(log).findings[0].code == "python-2-code"
+
+
+@pytest.mark.parametrize("ending", ENDINGS)
+@pytest.mark.parametrize(
+    "handler",
+    [
+        "raise FileNotFoundError('no model') from error",
+        "raise ValueError('bad model')",
+        "print('failed: ' + error)",
+        "writer.close()",
+    ],
+)
+def test_a_handler_that_fails_or_raises_anew_hides_nothing(explained, tmp_path, handler, ending):
+    found = explained(failing(tmp_path, "other_way.run()", handler, ending))
+    assert found.verdict == ENDINGS[ending]
+    assert found.error.line.startswith(ending.partition("(")[0])

@@ -1,0 +1,72 @@
+"""Which of two chained errors is the cause, where the program has caught the first.
+
+If it expected that one and tried another way, it is the second. If it only reports it, the first.
+"""
+
+import re
+from collections.abc import Sequence
+
+from tfenv.faults.failure import CAUSED, HANDLED, Failure, Raised, ending_failure
+from tfenv.faults.frames import PROJECT, Frame
+
+_OF_AN_ABSENCE = re.compile(
+    r"No module named|cannot import name|has no attribute|No such file or directory"
+)
+_GIVES_UP = re.compile(r"raise|exit\(|quit\(")
+_IMPORT = re.compile(r"(?:import|from) \w")
+# A frame this far below the line that failed is taken to be in another function.
+_LONGEST_TRY = 100
+
+
+def without_expected_errors(failure: Failure, lines: Sequence[str]) -> Failure:
+    start = failure.start
+    while len(failure.chain) > 1:
+        caught, later, *_ = failure.chain
+        link = _link(caught, later, lines, HANDLED)
+        if link is None or not (_is_expected(caught) and _tries_another_way(later, caught)):
+            break
+        failure = failure._replace(start=link + 1, chain=failure.chain[1:])
+    return failure._replace(expected=range(start, failure.start))
+
+
+def reported_failure(failure: Failure, lines: Sequence[str]) -> Failure | None:
+    """The one that the program's except or finally raises anew, or fails over."""
+    if len(failure.chain) < 2:
+        return None
+    *_, caught, later = failure.chain
+    link = _link(caught, later, lines, HANDLED) or _link(caught, later, lines, CAUSED)
+    handler = _handler(later, caught)
+    if not (link and handler and handler.owner == PROJECT and handler is later.frames[-1]):
+        return None
+    is_another_way = _is_expected(caught) and _tries_another_way(later, caught)
+    return None if is_another_way else ending_failure(lines[:link])
+
+
+def _link(caught: Raised, later: Raised, lines: Sequence[str], words: str) -> int | None:
+    return next((at for at in range(caught.at, later.at) if words in lines[at]), None)
+
+
+def _handler(later: Raised, caught: Raised) -> Frame | None:
+    """The first frame of the caught error is in the try, and this is the line below that."""
+    for tried in caught.frames[:1]:
+        for frame in reversed(later.frames):
+            if frame.path == tried.path and 0 <= frame.line - tried.line < _LONGEST_TRY:
+                return frame
+    return None
+
+
+def _is_expected(caught: Raised) -> bool:
+    """What the line in the try itself asks for is not there. Deeper, a package is at fault."""
+    if [frame.owner for frame in caught.frames] != [PROJECT]:
+        return False
+    return bool(_OF_AN_ABSENCE.search(caught.first_line))
+
+
+def _tries_another_way(later: Raised, caught: Raised) -> bool:
+    """A handler that only reports the first error may fail too, in its own line."""
+    if not (handler := _handler(later, caught)):
+        return bool(later.frames)
+    if _GIVES_UP.search(handler.source):
+        return False
+    is_about_a_module = _IMPORT.match(handler.source) or later.first_line.startswith("module ")
+    return handler is not later.frames[-1] or bool(is_about_a_module)
