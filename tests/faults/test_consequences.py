@@ -28,6 +28,17 @@ def test_that_step_must_be_one_that_sets_the_value(explained, name, verdict):
     assert explained(NO_SESSION.format("sess = tf.Session()") + last).verdict == verdict
 
 
+def test_one_missing_value_leads_to_the_next(explained):
+    steps = ["loss = sess.run(y)", "losses = [loss]", "plot(losses)"]
+    later = [
+        traceback(f"NameError: name '{name}' is not defined", step)
+        for name, step in zip(["sess", "loss", "losses"], steps, strict=True)
+    ]
+    assert explained("".join(later)).verdict == "program"
+    log = NO_SESSION.format("tf.Session()") + "".join(later)
+    assert explained(log).findings[0].code == "tf1-code-on-tf2"
+
+
 def test_a_failed_import_leaves_any_name_unset(explained):
     first = traceback("ModuleNotFoundError: No module named 'tensorflow'", "import tensorflow")
     last = traceback("NameError: name 'np' is not defined", "np.ones(2)")

@@ -5,7 +5,9 @@ Its last error reads as its own mistake. Notebooks do this, and so do servers th
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
+from tfenv.faults.aftermath import first_failure
 from tfenv.faults.catalogue import PROGRAM, Finding
 from tfenv.faults.failure import REACH, Failure
 
@@ -13,10 +15,52 @@ _UNSET = re.compile(r"(?:name|variable) '(\w{1,80})' (?:is not defined|reference
 _UNSET_MODEL = re.compile(r"object has no attribute '(_?model)'")
 _OF_NONE = re.compile(r"'NoneType' object (?:has no attribute '(\w{1,80})'|is not callable)")
 _AS_PROGRAMS_REPORT = re.compile(r"(?i)\W{0,9}(?:error|failed|exception|could not|unable to)\b")
-_HOW_TO_TELL = "The last error misses a value, which the step that failed here would have set."
+_MOST_CELLS = 20
+_HOW_TO_TELL = "The value that the last error misses is one that this step would have set."
 
 
-def missing_value(failure: Failure) -> str | None:
+class Consequences(NamedTuple):
+    """A run of errors from the line ``start`` on, which each miss one of ``names``."""
+
+    start: int
+    names: frozenset[str]
+
+    def may_follow_from(self, earlier: Failure, lines: Sequence[str]) -> bool:
+        """A step must mention the one name, unless it is an import or the name is a model's.
+
+        A cell that fails also skips its later lines, which the log does not show.
+        """
+        if _end_of(earlier) + REACH < self.start:
+            return False
+        is_import = any(
+            raised.is_while_importing or raised.kind in ("ImportError", "ModuleNotFoundError")
+            for raised in earlier.chain
+        )
+        start = earlier.start if earlier.chain else earlier.at
+        words = re.findall(r"\w+", "\n".join(lines[start : _end_of(earlier)]))
+        is_model = any("model" in name.lower() for name in self.names)
+        return is_import or is_model or len(self.names) > 1 or not self.names.isdisjoint(words)
+
+
+def consequences(last: Failure, lines: Sequence[str]) -> Consequences | None:
+    """In a notebook, every cell after the one that failed may miss something."""
+    found: Consequences | None = None
+    failure: Failure | None = last
+    for _ in range(_MOST_CELLS):
+        if not (failure and (name := _missing_value(failure))):
+            break
+        if found and _end_of(failure) + REACH < found.start:
+            break
+        found = Consequences(failure.start, frozenset([name, *(found.names if found else ())]))
+        failure = first_failure(lines[: failure.start])
+    return found
+
+
+def _end_of(failure: Failure) -> int:
+    return failure.chain[-1].end if failure.chain else failure.at + 1
+
+
+def _missing_value(failure: Failure) -> str | None:
     """The name of the variable that the last error finds unset, or None in."""
     if not failure.chain:
         return None
@@ -27,21 +71,7 @@ def missing_value(failure: Failure) -> str | None:
         return None
     use = rf"\.{found[1]}\b" if found[1] else r"\("
     variable = re.search(rf"(?<!\w)(\w{{1,80}}){use}", raised.frames[-1].source)
-    return variable and variable[1]
-
-
-def would_have_set(name: str, earlier: Failure, last: Failure, lines: Sequence[str]) -> bool:
-    """A failed import leaves any name unset. Another step must mention it, unless it is a model."""
-    start = earlier.start if earlier.chain else earlier.at
-    end = earlier.chain[-1].end if earlier.chain else earlier.at + 1
-    if end + REACH < last.start:
-        return False
-    is_import = any(
-        raised.is_while_importing or raised.kind in ("ImportError", "ModuleNotFoundError")
-        for raised in earlier.chain
-    )
-    is_mentioned = re.search(rf"\b{name}\b", "\n".join(lines[start:end]))
-    return bool(is_import or is_mentioned or "model" in name.lower())
+    return variable[1] if variable else None
 
 
 def with_earlier_causes(

@@ -5,7 +5,7 @@ import re
 from typing import IO, Any, Literal, NamedTuple
 
 from tfenv.faults.catalogue import PROGRAM, Finding, load_catalogue
-from tfenv.faults.consequences import missing_value, with_earlier_causes, would_have_set
+from tfenv.faults.consequences import consequences, with_earlier_causes
 from tfenv.faults.facts import Facts, read_facts
 from tfenv.faults.failure import Failure
 from tfenv.faults.frames import Frame
@@ -89,10 +89,11 @@ def explain(stream: IO[bytes], matrix: Matrix, installed: Facts | None = None) -
 def _with_what_came_before(
     findings: list[Finding], last: Failure, signs: SignReader, facts: Facts, matrix: Matrix
 ) -> list[Finding]:
-    if not (name := missing_value(last)):
+    lines = signs.whole.ending.lines
+    if not (later := consequences(last, lines)):
         return findings
-    before, lines = Reasoning(signs, facts, matrix, end=last.start), signs.whole.ending.lines
-    if not (before.failure and would_have_set(name, before.failure, last, lines)):
+    before = Reasoning(signs, facts, matrix, end=later.start)
+    if not (before.failure and later.may_follow_from(before.failure, lines)):
         return findings
     return with_earlier_causes(findings, before.failure, before.findings, lines)
 
