@@ -171,3 +171,19 @@ def test_the_depth_of_autographs_stack_does_not_matter(explained, depth):
     error = "AttributeError: 'functools.partial' object has no attribute '__name__'"
     log = traceback(f"AttributeError: in user code:\n\n{stack}\n    {error}", "model.fit(x)")
     assert "takes a functools.partial" in explained(log).findings[0].message
+
+
+@pytest.mark.parametrize(
+    "error", ["NameError: name 'modle' is not defined", "ImportError: No module named 'cPickle'"]
+)
+def test_what_keras_3_adds_to_any_error_in_a_layer_is_no_cause(explained, error):
+    kind, _, message = error.partition(": ")
+    around = (
+        "Exception encountered when calling Mine.call().\n\n"
+        "Could not automatically infer the output shape / dtype of 'mine' (of type Mine). Either"
+        " it is incorrect, or you need to implement the `Mine.f()` method. Error encountered:\n\n"
+    )
+    [plain] = explained(traceback(error)).findings
+    for depth in (1, 2):
+        [found] = explained(traceback(f"{kind}: {around * depth}{message}")).findings
+        assert (found.code, found.message) == (plain.code, plain.message)

@@ -41,6 +41,8 @@ _REMARK = re.compile(r"(?i)warning|\binfo\b|\bcause:")
 _IN_GRAPH = "Graph execution error:"
 _IN_CONVERTED_CODE = ("in user code:", "in converted code:")
 _IN_LAYER = re.compile(r"Exception encountered when calling .{1,200}\)\.\s*$")
+# Keras 3 adds the second to any error in a layer whose output it is working out.
+_LEADS_ON = re.compile(rf"{_IN_LAYER.pattern}|method\. Error encountered:\s*$")
 _ABOUT_THE_NODE = re.compile(r'Detected at node|Node: |File "|<stack traces|\d root error|\.\.\.')
 _START = re.compile(r"Traceback \((most recent|innermost)")
 _WITHOUT_MODULE = re.compile(r"'module' object has|cannot import name \S+$|No module named ")
@@ -317,7 +319,8 @@ def _start(lines: Sequence[str], at: int, frames: Sequence[Frame]) -> int:
 def _telling_line(lines: Sequence[str], at: int, end: int) -> int:
     """An error says what is wrong only after the name of its layer, or the stack of its node."""
     if _IN_LAYER.search(lines[at]):
-        said = next((index for index in range(at + 1, end) if lines[index].strip()), at)
+        below = (index for index in range(at + 1, end) if lines[index].strip())
+        said = next((index for index in below if not _LEADS_ON.search(lines[index])), at)
         return at if "in user code:" in lines[said] else said
     if _IN_GRAPH not in lines[at]:
         return at
