@@ -56,3 +56,15 @@ def test_a_failed_import_leaves_any_name_unset(explained):
 )
 def test_after_an_unknown_error_the_program_is_only_a_guess(explained, first, verdict):
     assert explained(first + NO_MODEL[0]).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        "AttributeError: 'MessageFactory' object has no attribute 'GetPrototype'\n",
+        "ERROR: No matching distribution found for nothing\n",
+        traceback("ModuleNotFoundError: No module named 'cv2'", "import cv2") + "$ python app.py\n",
+    ],
+)
+def test_an_error_that_ended_no_step_of_this_run_is_not_blamed(explained, first):
+    assert explained(first + NO_MODEL[0]).verdict == "program"

@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 from tfenv.faults.aftermath import first_failure
 from tfenv.faults.catalogue import PROGRAM, Finding
-from tfenv.faults.failure import REACH, Failure
+from tfenv.faults.failure import REACH, Failure, frames_of
 
 _UNSET = re.compile(r"(?:name|variable) '(\w{1,80})' (?:is not defined|referenced|where it is)")
 _UNSET_MODEL = re.compile(r"object has no attribute '(_?model)'")
 _OF_NONE = re.compile(r"'NoneType' object (?:has no attribute '(\w{1,80})'|is not callable)")
-_AS_PROGRAMS_REPORT = re.compile(r"(?i)\W{0,9}(?:error|failed|exception|could not|unable to)\b")
+_AS_PROGRAMS_REPORT = re.compile(r"(?i)[^:]{0,80}?\b(?:error|failed|exception|could not|unable)\b")
+_ANOTHER_RUN = re.compile(r"[$#>%] ?python[\d.]{0,4} |Successfully installed")
 _MOST_CELLS = 20
 _HOW_TO_TELL = "The value that the last error misses is one that this step would have set."
 
@@ -30,7 +31,10 @@ class Consequences(NamedTuple):
 
         A cell that fails also skips its later lines, which the log does not show.
         """
-        if _end_of(earlier) + REACH < self.start:
+        between = lines[earlier.at : self.start]
+        if _end_of(earlier) + REACH < self.start or any(map(_ANOTHER_RUN.search, between)):
+            return False
+        if not _has_ended_a_step(earlier, lines):
             return False
         is_import = any(
             raised.is_while_importing or raised.kind in ("ImportError", "ModuleNotFoundError")
@@ -56,6 +60,12 @@ def consequences(last: Failure, lines: Sequence[str]) -> Consequences | None:
     return found
 
 
+def _has_ended_a_step(failure: Failure, lines: Sequence[str]) -> bool:
+    """Packages also print errors that stop nothing, and those have no frames."""
+    is_reported = failure.kind != "installer" and _AS_PROGRAMS_REPORT.match(lines[failure.at])
+    return bool(frames_of(failure.chain) or is_reported)
+
+
 def _end_of(failure: Failure) -> int:
     return failure.chain[-1].end if failure.chain else failure.at + 1
 
@@ -74,14 +84,11 @@ def _missing_value(failure: Failure) -> str | None:
     return variable[1] if variable else None
 
 
-def with_earlier_causes(
-    findings: list[Finding], earlier: Failure, its_findings: list[Finding], lines: Sequence[str]
-) -> list[Finding]:
+def with_earlier_causes(findings: list[Finding], earlier: list[Finding]) -> list[Finding]:
     """``findings`` has the program's mistake first, which becomes a guess or gives way to one."""
     own, *others = findings
-    if fatal := [each for each in its_findings if each.severity == "fatal"]:
+    if fatal := [each for each in earlier if each.severity == "fatal"]:
         guesses = [f._replace(is_certain=False, test=f.test or _HOW_TO_TELL) for f in fatal]
         return [*guesses, *(f for f in others if f.code not in {each.code for each in fatal})]
-    is_error = earlier.chain or _AS_PROGRAMS_REPORT.match(lines[earlier.at])
-    is_own_too = any(each.code == PROGRAM and each.is_certain for each in its_findings)
-    return [own._replace(is_certain=is_own_too or not is_error), *others]
+    is_own_too = any(each.code == PROGRAM and each.is_certain for each in earlier)
+    return [own._replace(is_certain=is_own_too), *others]

@@ -95,7 +95,7 @@ def _with_what_came_before(
     before = Reasoning(signs, facts, matrix, end=later.start)
     if not (before.failure and later.may_follow_from(before.failure, lines)):
         return findings
-    return with_earlier_causes(findings, before.failure, before.findings, lines)
+    return with_earlier_causes(findings, before.findings)
 
 
 def explain_stream(stream: IO[bytes], matrix: Matrix) -> list[Finding]:
