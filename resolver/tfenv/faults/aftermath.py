@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from tfenv.faults.error_pages import with_frames_of_pages
 from tfenv.faults.failure import REACH, Failure, Raised, ending_failure
 from tfenv.faults.handlers import reported_failure, without_expected_errors
 
@@ -38,7 +39,7 @@ def first_failure(lines: Sequence[str]) -> Failure | None:
         if not earlier or _last_line(earlier) + REACH < failure.start:
             return failure._replace(chain=())
         failure = earlier
-    return failure and without_expected_errors(failure, lines)
+    return failure and without_expected_errors(with_frames_of_pages(failure, lines), lines)
 
 
 def _is_aftermath(raised: Raised) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import IO
 
 from tfenv.base.textfiles import readings
+from tfenv.faults.error_pages import with_kinds_before_messages
 from tfenv.faults.folded_lines import unfolded
 from tfenv.faults.line_prefixes import without_prefixes
 from tfenv.faults.log_records import without_records
@@ -54,4 +55,5 @@ def cleaned(text: str) -> str:
     text = _BOLD_NAME.sub(r"__\1__", text).replace("no module named", "No module named")
     text = _UNQUOTED_MODULE.sub(r"No module named '\1'", text)
     text = _UNQUOTED_ATTRIBUTE.sub(r"module '\1' has no attribute '\2'", text)
-    return without_boxes(without_prefixes(f"\n{without_reports(text)}"))[1:]
+    text = without_boxes(without_prefixes(f"\n{without_reports(text)}"))[1:]
+    return with_kinds_before_messages(text)

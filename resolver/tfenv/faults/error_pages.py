@@ -1,0 +1,65 @@
+"""Errors as Streamlit, Django, R's reticulate and the debugger of VS Code show them.
+
+These part an error's kind from its message, or put its frames after it.
+"""
+
+import re
+from collections.abc import Sequence
+
+from tfenv.faults.failure import Failure, Raised
+from tfenv.faults.frames import PROJECT, UNKNOWN_FILE, Frame, frame_at
+
+_OF_VS_CODE = "Exception has occurred: "
+_MESSAGE_IN_VS_CODE = re.compile(rf"({_OF_VS_CODE}(\w{{1,80}}).*\n(?: *-? *\n){{0,3}}) *(?=\S)")
+_OF_DJANGO = re.compile(r"Exception Type:\s{1,9}(\w{1,80}).*\n *Exception Value:(\s{1,9})")
+_BEFORE_FRAMES = re.compile(r" *(?:Detailed t|T)raceback: *$")
+_QUOTED_NAME = re.compile(r"'(\w{1,80})'(?: is not defined| referenced| where it|$)")
+
+
+def with_kinds_before_messages(text: str) -> str:
+    """Lines keep their numbers."""
+    if _OF_VS_CODE in text:
+        text = _MESSAGE_IN_VS_CODE.sub(r"\1\2: ", text)
+    if "Exception Value:" in text:
+        text = _OF_DJANGO.sub(lambda found: "\n" * found[0].count("\n") + f"{found[1]}: ", text)
+    return text
+
+
+def with_frames_of_pages(failure: Failure, lines: Sequence[str]) -> Failure:
+    if not failure.chain:
+        return failure
+    raised = failure.chain[-1]
+    if _is_from_vs_code(raised, lines):
+        frames = (raised.frames or _frames_from(raised.at, lines))[::-1]
+        return failure._replace(chain=(raised._replace(frames=_as_far_as_known(frames, raised)),))
+    below = range(raised.at, raised.end)
+    start = next((at for at in below if _BEFORE_FRAMES.match(lines[at])), None)
+    if raised.frames or start is None:
+        return failure
+    message = "\n".join(raised.message.split("\n")[: start - raised.at])
+    frames = _as_far_as_known(_frames_from(start, lines), raised)
+    whole = raised._replace(message=message, frames=frames)
+    return failure._replace(chain=(*failure.chain[:-1], whole))
+
+
+def _is_from_vs_code(raised: Raised, lines: Sequence[str]) -> bool:
+    headings = (line for line in lines[: raised.at] if _OF_VS_CODE in line or "Traceback" in line)
+    return any(_OF_VS_CODE in line for line in [*headings][-1:])
+
+
+def _frames_from(start: int, lines: Sequence[str]) -> tuple[Frame, ...]:
+    return tuple(filter(None, (frame_at(lines, at) for at in range(start, len(lines)))))
+
+
+def _as_far_as_known(frames: tuple[Frame, ...], raised: Raised) -> tuple[Frame, ...]:
+    """The project's last line is blamed only if it has the name that the error is about.
+
+    VS Code hides the frames of packages, and signs expect a line of source before its error.
+    """
+    if not frames or frames[-1].owner != PROJECT:
+        return frames
+    name = _QUOTED_NAME.search(raised.first_line)
+    if name and name[1] in frames[-1].source:
+        return frames
+    unknown = frames[-1]._replace(path=UNKNOWN_FILE, line=0)
+    return tuple(unknown._replace(source=f.source) if f.owner == PROJECT else f for f in frames)
