@@ -1,4 +1,4 @@
-"""An error that the program caught is not the cause of the one that its other way ends in."""
+"""A caught error is the cause if its handler reports it, and not if it tries another way."""
 
 import subprocess
 import sys

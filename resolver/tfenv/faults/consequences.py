@@ -32,7 +32,7 @@ class Consequences(NamedTuple):
         A cell that fails also skips its later lines, which the log does not show.
         """
         between = lines[earlier.at : self.start]
-        if _end_of(earlier) + REACH < self.start or any(map(_ANOTHER_RUN.search, between)):
+        if earlier.message_end + REACH < self.start or any(map(_ANOTHER_RUN.search, between)):
             return False
         if not _has_ended_a_step(earlier, lines):
             return False
@@ -41,7 +41,7 @@ class Consequences(NamedTuple):
             for raised in earlier.chain
         )
         start = earlier.start if earlier.chain else earlier.at
-        words = re.findall(r"\w+", "\n".join(lines[start : _end_of(earlier)]))
+        words = re.findall(r"\w+", "\n".join(lines[start : earlier.message_end]))
         is_model = any("model" in name.lower() for name in self.names)
         return is_import or is_model or len(self.names) > 1 or not self.names.isdisjoint(words)
 
@@ -53,7 +53,7 @@ def consequences(last: Failure, lines: Sequence[str]) -> Consequences | None:
     for _ in range(_MOST_CELLS):
         if not (failure and (name := _missing_value(failure))):
             break
-        if found and _end_of(failure) + REACH < found.start:
+        if found and failure.message_end + REACH < found.start:
             break
         found = Consequences(failure.start, frozenset([name, *(found.names if found else ())]))
         failure = first_failure(lines[: failure.start])
@@ -64,10 +64,6 @@ def _has_ended_a_step(failure: Failure, lines: Sequence[str]) -> bool:
     """Packages also print errors that stop nothing, and those have no frames."""
     is_reported = failure.kind != "installer" and _AS_PROGRAMS_REPORT.match(lines[failure.at])
     return bool(frames_of(failure.chain) or is_reported)
-
-
-def _end_of(failure: Failure) -> int:
-    return failure.chain[-1].end if failure.chain else failure.at + 1
 
 
 def _missing_value(failure: Failure) -> str | None:

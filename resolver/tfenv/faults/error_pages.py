@@ -11,7 +11,7 @@ from tfenv.faults.frames import PROJECT, UNKNOWN_FILE, Frame, frame_at
 
 _OF_VS_CODE = "Exception has occurred: "
 _MESSAGE_IN_VS_CODE = re.compile(rf"({_OF_VS_CODE}(\w{{1,80}}).*\n(?: *-? *\n){{0,3}}) *(?=\S)")
-_OF_DJANGO = re.compile(r"Exception Type:\s{1,9}(\w{1,80}).*\n *Exception Value:(\s{1,9})")
+_OF_DJANGO = re.compile(r"Exception Type:\s{1,9}(\w{1,80}).*\n *Exception Value:\s{1,9}")
 _BEFORE_FRAMES = re.compile(r" *(?:Detailed t|T)raceback: *$")
 _QUOTED_NAME = re.compile(r"'(\w{1,80})'(?: is not defined| referenced| where it|$)")
 
@@ -32,9 +32,11 @@ def with_frames_of_pages(failure: Failure, lines: Sequence[str]) -> Failure:
     if _is_from_vs_code(raised, lines):
         frames = (raised.frames or _frames_from(raised.at, lines))[::-1]
         return failure._replace(chain=(raised._replace(frames=_as_far_as_known(frames, raised)),))
+    if raised.frames:
+        return failure
     below = range(raised.at, raised.end)
     start = next((at for at in below if _BEFORE_FRAMES.match(lines[at])), None)
-    if raised.frames or start is None:
+    if start is None:
         return failure
     message = "\n".join(raised.message.split("\n")[: start - raised.at])
     frames = _as_far_as_known(_frames_from(start, lines), raised)
@@ -43,8 +45,9 @@ def with_frames_of_pages(failure: Failure, lines: Sequence[str]) -> Failure:
 
 
 def _is_from_vs_code(raised: Raised, lines: Sequence[str]) -> bool:
-    headings = (line for line in lines[: raised.at] if _OF_VS_CODE in line or "Traceback" in line)
-    return any(_OF_VS_CODE in line for line in [*headings][-1:])
+    above = reversed(lines[: raised.at])
+    heading = next((line for line in above if _OF_VS_CODE in line or "Traceback" in line), "")
+    return _OF_VS_CODE in heading
 
 
 def _frames_from(start: int, lines: Sequence[str]) -> tuple[Frame, ...]:

@@ -144,8 +144,7 @@ class Raised(NamedTuple):
         if not own or owners[-1] == PROJECT or self.kind == "KeyboardInterrupt":
             return False
         after = self.frames[self.frames.index(own[-1]) + 1]
-        is_import = re.match(r"(import|from) \w", own[-1].source)
-        return bool(is_import or (not own[-1].source and after.is_module_level))
+        return own[-1].is_import or (not own[-1].source and after.is_module_level)
 
 
 class Failure(NamedTuple):
@@ -162,6 +161,11 @@ class Failure(NamedTuple):
     chain: tuple[Raised, ...] = ()
     is_cut: bool = False
     expected: range = range(0)
+
+    @property
+    def message_end(self) -> int:
+        """The line after its message. ``end`` may take in output that follows."""
+        return self.chain[-1].end if self.chain else self.at + 1
 
 
 def frames_of(chain: Iterable[Raised]) -> list[Frame]:

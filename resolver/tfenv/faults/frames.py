@@ -49,6 +49,10 @@ class Frame(NamedTuple):
         return place[-120:]
 
     @property
+    def is_import(self) -> bool:
+        return bool(re.match(r"(import|from) \w", self.source))
+
+    @property
     def posix_path(self) -> str:
         """With / for the backslashes of Windows, which a log may have doubled."""
         return re.sub(r"\\+", "/", self.path)

@@ -13,7 +13,6 @@ _OF_AN_ABSENCE = re.compile(
     r"No module named|cannot import name|has no attribute|No such file or directory"
 )
 _GIVES_UP = re.compile(r"raise|exit\(|quit\(")
-_IMPORT = re.compile(r"(?:import|from) \w")
 # A frame this far below the line that failed is taken to be in another function.
 _LONGEST_TRY = 100
 
@@ -23,7 +22,7 @@ def without_expected_errors(failure: Failure, lines: Sequence[str]) -> Failure:
     while len(failure.chain) > 1:
         caught, later, *_ = failure.chain
         link = _link(caught, later, lines, HANDLED)
-        if link is None or not (_is_expected(caught) and _tries_another_way(later, caught)):
+        if link is None or not _tries_another_way(later, caught):
             break
         failure = failure._replace(start=link + 1, chain=failure.chain[1:])
     return failure._replace(expected=range(start, failure.start))
@@ -38,8 +37,7 @@ def reported_failure(failure: Failure, lines: Sequence[str]) -> Failure | None:
     handler = _handler(later, caught)
     if not (link and handler and handler.owner == PROJECT and handler is later.frames[-1]):
         return None
-    is_another_way = _is_expected(caught) and _tries_another_way(later, caught)
-    return None if is_another_way else ending_failure(lines[:link])
+    return None if _tries_another_way(later, caught) else ending_failure(lines[:link])
 
 
 def _link(caught: Raised, later: Raised, lines: Sequence[str], words: str) -> int | None:
@@ -48,10 +46,12 @@ def _link(caught: Raised, later: Raised, lines: Sequence[str], words: str) -> in
 
 def _handler(later: Raised, caught: Raised) -> Frame | None:
     """The first frame of the caught error is in the try, and this is the line below that."""
-    for tried in caught.frames[:1]:
-        for frame in reversed(later.frames):
-            if frame.path == tried.path and 0 <= frame.line - tried.line < _LONGEST_TRY:
-                return frame
+    if not caught.frames:
+        return None
+    tried = caught.frames[0]
+    for frame in reversed(later.frames):
+        if frame.path == tried.path and 0 <= frame.line - tried.line < _LONGEST_TRY:
+            return frame
     return None
 
 
@@ -64,9 +64,11 @@ def _is_expected(caught: Raised) -> bool:
 
 def _tries_another_way(later: Raised, caught: Raised) -> bool:
     """A handler that only reports the first error may fail too, in its own line."""
+    if not _is_expected(caught):
+        return False
     if not (handler := _handler(later, caught)):
         return bool(later.frames)
     if _GIVES_UP.search(handler.source):
         return False
-    is_about_a_module = _IMPORT.match(handler.source) or later.first_line.startswith("module ")
-    return handler is not later.frames[-1] or bool(is_about_a_module)
+    is_about_a_module = handler.is_import or later.first_line.startswith("module ")
+    return handler is not later.frames[-1] or is_about_a_module

@@ -308,8 +308,8 @@ class Reasoning:
         if failure.chain and failure.chain[-1].kind in _ABOUT_PATHS:
             return []
         start = failure.at if failure.kind == "message" else failure.start
-        end = failure.chain[-1].end if failure.chain else failure.at + 1
-        symptom = self._signs.symptom(self._signs.scan_part(self._excerpt, start, end), weak=True)
+        part = self._signs.scan_part(self._excerpt, start, failure.message_end)
+        symptom = self._signs.symptom(part, weak=True)
         text = self._excerpt.lines[failure.at]
         by_source = (s for s in self._catalogue.symptoms if any(f"{f}:" in text for f in s.sources))
         likeliest = symptom[0] if symptom else next(by_source, None)
