@@ -14,6 +14,7 @@ ERRORS = [
         "ModuleNotFoundError",
         "No module named 'numba.decorators'",
     ),
+    ([OWN.format("self.units = units")], "AttributeError", "can't set attribute"),
 ]
 PAGES = {
     "streamlit": "{kind}: {message}\nTraceback:\n{frames}",

@@ -67,6 +67,32 @@ def test_memory_that_only_a_check_of_cudnn_lacks_is_no_fault(explained):
     assert explained(line.format("the output")).findings[0].code == "out-of-memory"
 
 
+@pytest.mark.parametrize(
+    ("harmless", "real", "code"),
+    [
+        (
+            "Failed to allocate memory for convolution redzone checking; skipping",
+            "Failed to allocate memory for the output",
+            "out-of-memory",
+        ),
+        (
+            "RuntimeWarning: numpy.ndarray size changed, may indicate binary incompatibility",
+            "Cannot start: numpy.ndarray size changed, may indicate binary incompatibility",
+            "dependency-mismatch",
+        ),
+    ],
+)
+def test_a_harmless_line_does_not_hide_a_fault_in_the_same_words(explained, harmless, real, code):
+    first = explained(f"{harmless}\n{real}").findings[0]
+    assert (first.code, first.number) == (code, 2)
+
+
+def test_an_earlier_full_disk_does_not_hide_a_full_card(explained):
+    warning = "UserWarning: [Errno 28] No space left on device. joblib will operate in serial mode"
+    log = traceback("ResourceExhaustedError: Graph execution error:", "model.fit(x)")
+    assert explained(f"{warning}\n{log}").findings[0].code == "out-of-memory"
+
+
 def test_tensorflow_that_runs_is_not_missing(explained):
     line = "None of PyTorch, TensorFlow >= 2.0, or Flax have been found. Models won't be available."
     assert explained(line).findings[0].code == "tensorflow-missing"

@@ -36,7 +36,7 @@ def first_failure(lines: Sequence[str]) -> Failure | None:
         if not (failure and failure.chain and all(map(_is_aftermath, failure.chain))):
             break
         earlier = ending_failure(lines[: failure.start])
-        if not earlier or _last_line(earlier) + REACH < failure.start:
+        if not earlier or earlier.message_end + REACH < failure.start:
             return failure._replace(chain=())
         failure = earlier
     return failure and without_expected_errors(with_frames_of_pages(failure, lines), lines)
@@ -53,7 +53,3 @@ def _is_aftermath(raised: Raised) -> bool:
         return True
     is_vague = raised.kind in _VAGUE_KINDS and _MESSAGES.search(raised.first_line)
     return bool(_KINDS.fullmatch(raised.kind) or is_vague)
-
-
-def _last_line(failure: Failure) -> int:
-    return failure.chain[-1].end if failure.chain else failure.at

@@ -25,6 +25,8 @@ _SLOTS = {
     "{version}": r"(?P<version>[0-9]{1,4}(?:\.[0-9]{1,3}){1,3})",
     "{count}": r"[1-9]\d{0,9}",
 }
+_NOT_BEFORE = re.compile(r"^\{not ([^}]+)\}")
+_NOT_AFTER = re.compile(r"\{not ([^}]+)\}$")
 _QUOTES = '\u2018\u2019\u201c\u201d"`'
 _severity = one_of(("fatal", "degraded", "harmless"), "severity")
 
@@ -157,6 +159,16 @@ def squeezed(text: str) -> str:
     return text
 
 
+def _without_neighbours(sign: str) -> tuple[str, str, str]:
+    """The sign's own text, between patterns that refuse what must not be before and after it."""
+    before, after = _NOT_BEFORE.match(sign), _NOT_AFTER.search(sign)
+    return (
+        f"(?<!{re.escape(squeezed(before[1]))})" if before else "",
+        _NOT_AFTER.sub("", _NOT_BEFORE.sub("", sign)),
+        f"(?!{re.escape(squeezed(after[1]))})" if after else "",
+    )
+
+
 @cache
 def load_catalogue(folder: Path) -> Catalogue:
     files = MatrixFiles(folder)
@@ -170,10 +182,11 @@ def load_catalogue(folder: Path) -> Catalogue:
         text, *needs = written.split(" & ")
         for need in needs:
             is_fact(need.lstrip("!"))
+        before, text, after = _without_neighbours(text)
         parts = re.split(f"({'|'.join(map(re.escape, slots))})", text)
         pattern = "".join(slots.get(part) or re.escape(squeezed(part)) for part in parts)
         anchor = max((squeezed(part) for part in parts[::2]), key=len)
-        return Sign(text, anchor, pattern, tuple(needs), is_weak)
+        return Sign(text, anchor, before + pattern + after, tuple(needs), is_weak)
 
     def signs(row: Table) -> tuple[Sign, ...]:
         return (*row.each("signs", sign), *row.each("weak", lambda text: sign(text, True)))

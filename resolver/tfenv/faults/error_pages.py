@@ -31,7 +31,8 @@ def with_frames_of_pages(failure: Failure, lines: Sequence[str]) -> Failure:
     raised = failure.chain[-1]
     if _is_from_vs_code(raised, lines):
         frames = (raised.frames or _frames_from(raised.at, lines))[::-1]
-        return failure._replace(chain=(raised._replace(frames=_as_far_as_known(frames, raised)),))
+        whole = raised._replace(frames=_as_far_as_known(frames, raised))
+        return failure._replace(chain=(whole,), is_reordered=True)
     if raised.frames:
         return failure
     below = range(raised.at, raised.end)
@@ -39,9 +40,8 @@ def with_frames_of_pages(failure: Failure, lines: Sequence[str]) -> Failure:
     if start is None:
         return failure
     message = "\n".join(raised.message.split("\n")[: start - raised.at])
-    frames = _as_far_as_known(_frames_from(start, lines), raised)
-    whole = raised._replace(message=message, frames=frames)
-    return failure._replace(chain=(*failure.chain[:-1], whole))
+    whole = raised._replace(message=message, frames=_frames_from(start, lines))
+    return failure._replace(chain=(*failure.chain[:-1], whole), is_reordered=True)
 
 
 def _is_from_vs_code(raised: Raised, lines: Sequence[str]) -> bool:
@@ -57,7 +57,7 @@ def _frames_from(start: int, lines: Sequence[str]) -> tuple[Frame, ...]:
 def _as_far_as_known(frames: tuple[Frame, ...], raised: Raised) -> tuple[Frame, ...]:
     """The project's last line is blamed only if it has the name that the error is about.
 
-    VS Code hides the frames of packages, and signs expect a line of source before its error.
+    VS Code hides the frames of packages, so that line may only have called one.
     """
     if not frames or frames[-1].owner != PROJECT:
         return frames

@@ -152,6 +152,7 @@ class Failure(NamedTuple):
 
     ``chain`` ends with the exception that nothing caught, unless the log ``is_cut`` before that.
     The lines in ``expected`` hold errors that the program caught in order to try another way.
+    Where it ``is_reordered``, the log has the frames after their error, or in reverse.
     """
 
     kind: Literal["exception", "crash", "installer", "message"]
@@ -161,6 +162,7 @@ class Failure(NamedTuple):
     chain: tuple[Raised, ...] = ()
     is_cut: bool = False
     expected: range = range(0)
+    is_reordered: bool = False
 
     @property
     def message_end(self) -> int:

@@ -80,7 +80,7 @@ class Reasoning:
             cured = (with_fitting_cure(each, frames, matrix) for each in ranked)
             problems = [without_idle_change(each, facts, matrix) for each in cured]
         elif not problems:
-            problems = self._doubts()
+            problems = self._doubts(signs.whole)
         self.findings = [*(on_this_system(each, facts) for each in problems), *harmless]
 
     @property
@@ -107,8 +107,8 @@ class Reasoning:
         harmless = sorted((f for f in sure if not f.is_problem), key=lambda f: f.number or 0)
         return [f for f in sure if f.is_problem], self._catalogue.root_first(harmless)
 
-    def _doubts(self) -> list[Finding]:
-        doubts = map(self._settled, self._shown_in(self._signs.whole, weak=True))
+    def _doubts(self, scan: Scan) -> list[Finding]:
+        doubts = map(self._settled, self._shown_in(scan, weak=True))
         return self._catalogue.root_first(doubts)
 
     def _settled(self, finding: Finding) -> Finding:
@@ -154,7 +154,7 @@ class Reasoning:
         return None
 
     def _ranked(self, failure: Failure, problems: list[Finding]) -> list[Finding]:
-        part = self._signs.scan_part(self._excerpt, failure.start, failure.end)
+        part = self._signs.scan_failure(self._excerpt, failure)
         is_whole = failure.kind in ("installer", "message")
         shown = [each for each in self._shown_in(part) if each.is_problem]
         if is_whole:
@@ -180,7 +180,7 @@ class Reasoning:
         causes = self._catalogue.root_first([*sure, *explaining])
         if is_whole and symptom:
             causes = [each for each in causes if self._explains(each, failure, (), symptom)]
-        causes = causes or self._guesses(direct, symptom, failure)
+        causes = causes or self._guesses(direct, symptom, failure, part)
         if not causes and (possible := self._signs.program_error(part, weak=True)):
             return [possible, *map(self._not_the_cause, (*sure, *others))]
         if has_stopped(failure, self._excerpt.lines):
@@ -283,12 +283,17 @@ class Reasoning:
         return finding._replace(is_certain=finding.is_certain and follows)
 
     def _guesses(
-        self, direct: list[Finding], symptom: tuple[Symptom, Hit] | None, failure: Failure
+        self,
+        direct: list[Finding],
+        symptom: tuple[Symptom, Hit] | None,
+        failure: Failure,
+        part: Scan,
     ) -> list[Finding]:
         # A program that goes on after an error often crashes, and that says less than the error.
         if symptom and not (direct and failure.chain and symptom[0].is_any_crash):
             return self._causes_of(*symptom)
-        doubts = [each for each in self._doubts() if each.is_problem]
+        scan = part if failure.is_reordered else self._signs.whole
+        doubts = [each for each in self._doubts(scan) if each.is_problem]
         if failure.kind != "message" and not self._is_about_gpu(failure):
             start = self._excerpt.first + failure.start
             doubts = [each for each in doubts if (each.number or 0) >= start]
@@ -308,7 +313,9 @@ class Reasoning:
         if failure.chain and failure.chain[-1].kind in _ABOUT_PATHS:
             return []
         start = failure.at if failure.kind == "message" else failure.start
-        part = self._signs.scan_part(self._excerpt, start, failure.message_end)
+        part = self._signs.scan_failure(
+            self._excerpt, failure._replace(start=start, end=failure.message_end)
+        )
         symptom = self._signs.symptom(part, weak=True)
         text = self._excerpt.lines[failure.at]
         by_source = (s for s in self._catalogue.symptoms if any(f"{f}:" in text for f in s.sources))

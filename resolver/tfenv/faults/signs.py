@@ -15,6 +15,7 @@ from tfenv.faults.catalogue import (
     finding_of,
     load_catalogue,
 )
+from tfenv.faults.failure import Failure
 from tfenv.faults.scan import Excerpt, Hit, Scan, scan
 from tfenv.matrix.library_files import lines_text, official_builds, releases_loading
 from tfenv.matrix.model import Matrix
@@ -47,9 +48,24 @@ class SignReader:
 
     def scan_part(self, excerpt: Excerpt, start: int, end: int) -> Scan:
         """The signs of symptoms and of the program's own errors count only in such a part."""
+        return self._scan(excerpt.text(start, end), excerpt.first + start)
+
+    def scan_failure(self, excerpt: Excerpt, failure: Failure) -> Scan:
+        """Signs are written in Python's order, which has the lines of source before their error."""
+        if not failure.is_reordered:
+            return self.scan_part(excerpt, failure.start, failure.end)
+        raised = failure.chain[-1]
+        frames = " ".join(f"{frame.path} {frame.source}" for frame in raised.frames)
+        error = excerpt.hit(raised.at)
+        found = self._scan(f"{frames}\n{excerpt.text(raised.at, failure.end)}", error.number - 1)
+        # The log has no such line of frames to show.
+        found.hits |= {sign: error for sign, hit in found.hits.items() if hit.number < error.number}
+        return found
+
+    def _scan(self, text: str, first_number: int) -> Scan:
         symptoms = (sign for each in self._catalogue.symptoms for sign in each.signs)
         signs = [*_signs_of(self._catalogue.faults.values()), *symptoms]
-        return scan([excerpt.text(start, end)], signs, excerpt.first + start)
+        return scan([text], signs, first_number)
 
     def findings(self, found: Scan, weak: bool = False) -> list[Finding]:
         return [*filter(None, (self._finding(fault, found, weak) for fault in self._faults))]
