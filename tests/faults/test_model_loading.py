@@ -113,3 +113,12 @@ def test_weights_that_keras_2_does_not_find_may_be_older_too(explained, call):
         traceback(error, call, ("keras/src/saving/saving_lib.py", "raise"))
     ).findings
     assert "older or newer" in cause.message and "Move up" not in cause.advice
+
+
+def test_shapes_that_a_saved_graph_records_are_not_the_programs_mistake(explained):
+    error = (
+        "ValueError: Node 'norm' has an _output_shapes attribute inconsistent with the GraphDef "
+        "for output #3: Dimension 0 in both shapes must be equal, but are 0 and 1."
+    )
+    first = explained(error).findings[0]
+    assert (first.code, first.is_certain) == ("tensorflow-too-new", False)

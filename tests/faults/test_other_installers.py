@@ -268,3 +268,15 @@ def test_a_range_of_pythons_that_is_too_wide_does_not_blame_the_running_one(expl
     for pasted in (log, log.partition("\n\n")[0]):
         (cause,) = explained(pasted).findings
         assert "Narrow the project's Python" in cause.advice
+
+
+@pytest.mark.parametrize(
+    ("log", "code"),
+    [
+        ("CondaError: Failed to write to /tmp/pkgs/a.conda\n  errno: 28", "disk-full"),
+        ("CondaError: Failed to write to /opt/pkgs/a.conda\n  errno: 13", "python-not-writable"),
+        ("error: Failed to download `a`\n  Caused by: 磁盘空间不足。 (os error 112)", "disk-full"),
+    ],
+)
+def test_an_error_of_the_system_is_known_by_its_number(explained, log, code):
+    assert explained(log).findings[0].code == code

@@ -178,7 +178,7 @@ def test_what_a_package_needs_is_not_said_to_be_asked_for(explained, registry, i
 def test_a_wheel_that_is_not_there_is_a_mistake_in_the_command(explained, pip, tmp_path, system):
     explanation = explained(system + pip(tmp_path / "tensorflow-2.10.0-py3-none-any.whl"))
     assert explanation.verdict == "program"
-    assert "a wheel or an archive that is not there" in explanation.findings[0].message
+    assert "a file that is not there" in explanation.findings[0].message
 
 
 @pytest.mark.parametrize("shell", ["bash", "sh"])

@@ -34,6 +34,7 @@ class LogKnowledge(NamedTuple):
     first_pips: tuple[tuple[str, Version], ...]
     own_error_kinds: frozenset[str]
     in_no_python: tuple[str, ...]
+    python_2_syntax: str
     about_plain_values: str
     errors_of_data: Mapping[str, str]
     about_the_gpu: str
@@ -98,6 +99,7 @@ def _load(folder: Path, releases: tuple[Version, ...]) -> LogKnowledge:
         first_pips=tuple((tag, Version(pip)) for tag, pip in table.texts("first_pips").items()),
         own_error_kinds=frozenset(table.get("own_error_kinds", str.split)),
         in_no_python=table.each("in_no_python", str),
+        python_2_syntax="|".join(table.each("python_2_syntax", str)),
         about_plain_values="|".join(table.each("about_plain_values", str)),
         errors_of_data=table.texts("errors_of_data"),
         about_the_gpu=table.get("about_the_gpu", str),
