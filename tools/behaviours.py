@@ -1,6 +1,6 @@
 """python -m tools.behaviours [PACKAGE...]: runs the examples of compat_matrix/behaviours.toml.
 
-Each must fail in the version that its row names, and pass after the command that explain offers.
+Each must fail beside the change that its row names, and pass after the command that explain offers.
 Their tracebacks are kept for the tests. It exits with 1 if a row does not hold.
 """
 
@@ -9,6 +9,7 @@ import shlex
 import sys
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -25,7 +26,7 @@ def tracebacks(rows: Sequence[Behaviour], folder: Path) -> Iterator[tuple[str, s
     first = rows[0]
     flags = ["--with", f"{first.package}=={first.since}.*"]
     if first.is_of_python:
-        flags = ["--python", str(first.since)]
+        flags = ["--python", _refusing_python(first)]
     elif any("import pandas" in row.example for row in rows) and first.package != "pandas":
         flags += ["--with", "pandas"]
     create(["create", *flags], folder)
@@ -37,10 +38,16 @@ def tracebacks(rows: Sequence[Behaviour], folder: Path) -> Iterator[tuple[str, s
         if offered_command(failed.stderr, folder) != command:
             raise NotCuredError(f"another answer for {last_error(failed.stderr)}")
         yield row.example, without_places(failed.stderr, folder)
-    create(shlex.split(command)[1:], folder)
+    # The offered range would let a much later Python hide a wrong first version.
+    exact = first.change._replace(python=str(first.since)).command("tfenv create default")
+    create(shlex.split(exact if first.is_new else command)[1:], folder)
     for row in rows:
         if (again := run_program(_program(row), folder)).returncode:
             raise NotCuredError(f"after {command}: {last_error(again.stderr)}")
+
+
+def _refusing_python(row: Behaviour) -> str:
+    return f"{row.since.major}.{row.since.minor - 1}" if row.is_new else str(row.since)
 
 
 def _program(row: Behaviour) -> str:
@@ -53,7 +60,7 @@ def main() -> int:
     (ROOT / ".envs").mkdir(exist_ok=True)
     logs: dict[str, str] = {}
     left = 0
-    for (package, since), group in groupby(chosen, lambda row: (row.package, row.since)):
+    for (package, since, _), group in groupby(chosen, attrgetter("package", "since", "is_new")):
         with TemporaryDirectory(dir=ROOT / ".envs") as folder:
             try:
                 logs.update(tracebacks(list(group), Path(folder)))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.faults.test_reasoning import traceback
+from tests.faults.test_reasoning import SITE, traceback
 from tfenv.faults.behaviours import load_behaviours
 from tfenv.matrix.load import shipped_matrix
 
@@ -15,7 +15,7 @@ NOT_A_NUMBER = "ValueError: could not convert string to float: 'x'"
 
 
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: f"{row.package}-{row.since}")
-def test_each_real_traceback_gets_the_version_before_and_the_new_form(explained, row):
+def test_each_real_traceback_gets_the_versions_that_run_it_and_the_other_form(explained, row):
     explanation = explained(RECORDED[row.example])
     finding = explanation.findings[0]
     assert (explanation.verdict, finding.change) == ("environment", row.change)
@@ -39,3 +39,27 @@ def test_too_many_arguments_for_a_method_that_never_took_them(explained):
     error = "TypeError: {}() takes from 1 to 2 positional arguments but 3 were given"
     assert explained(error.format("DataFrame.reset_index")).verdict == "environment"
     assert explained(error.format("NDFrame.head")).verdict != "environment"
+
+
+def test_newer_syntax_is_blamed_on_python_only_where_that_may_be_older(explained):
+    log = RECORDED["if (size := 3): pass"]
+    assert explained(f"Python 3.7.12\n{log}").findings[0].is_certain
+    assert not explained(log).findings[0].is_certain
+    assert explained(f"Python 3.11.2\n{log}").verdict != "environment"
+
+
+def test_a_package_with_newer_syntax_is_not_for_the_user_to_rewrite(explained):
+    inner = "tqdm/std.py", "if (size := len(items)):"
+    log = traceback("SyntaxError: invalid syntax", "import tqdm", inner)
+    finding = explained(log.replace(SITE, "/env/lib/python3.7/site-packages")).findings[0]
+    assert finding.advice == "Use an older version of tqdm. Or use a later Python."
+
+
+def test_a_variable_named_match_is_no_statement(explained):
+    log = traceback("SyntaxError: invalid syntax", "if match and one other:")
+    assert explained(log).verdict == "unrecognised"
+
+
+def test_a_function_of_python_is_not_taken_for_a_package_that_imports_it(explained):
+    error = "TypeError: glob() got an unexpected keyword argument 'include_hidden'"
+    assert not explained(traceback(error, "glob.glob('*', include_hidden=True)")).findings

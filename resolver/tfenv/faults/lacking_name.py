@@ -2,6 +2,7 @@
 
 import builtins
 import re
+import sys
 from collections.abc import Iterator
 from functools import reduce
 from itertools import islice
@@ -158,6 +159,8 @@ def _of_call(
     called = re.sub("_v[12]$", "", _called(function, keyword, raised))
     early = _early_keyword(called, keyword, matrix)
     if listed := next(_keywords(called, keyword, by_python, _tables(matrix)), None):
+        if _is_of_python(called, raised) and not _is_written(listed.name, raised):
+            return None
         # tf.concat lost a keyword that tf.sparse.concat kept.
         is_early_likelier = early and early.name.count(".") < listed.name.count(".")
         return early if is_early_likelier and not _is_written(listed.name, raised) else listed
@@ -169,6 +172,13 @@ def _of_call(
     # Every layer passes the keywords that it does not know on to this class.
     member = member or (None if by_python else changing_keyword("Layer", keyword, matrix))
     return _guessed(member, keyword, matrix) or early
+
+
+def _is_of_python(function: str, raised: Raised) -> bool:
+    """The inner modules of packages also show the functions that they import from Python."""
+    source = raised.last_frame.source if raised.last_frame else ""
+    written = re.search(rf"(?<![\w.])(\w{{1,80}})\.{re.escape(function)}\(", source)
+    return bool(written and written[1] in sys.stdlib_module_names)
 
 
 def _is_written(name: str, raised: Raised) -> bool:

@@ -13,7 +13,7 @@ _ABOUT_VALUES = ("AttributeError", "TypeError", "ValueError")
 _LISTS_IN_2 = "map|zip|filter|range|dict_keys|dict_values|dict_items"
 # As Python, NumPy and TensorFlow name the type of a value that they refuse.
 _REFUSED_TYPE = re.compile(
-    rf"""(?:^|(?:not|type|class|pickle|and|for \S{1, 3}:) \(?)['"]({_LISTS_IN_2})['"]"""
+    rf"""(?:^|(?:not|type|class|pickle|and|for \S\S?:) \(?)['"]({_LISTS_IN_2})['"]"""
     rf"|(?:(?<!\w)<|(?:type|pickle) )({_LISTS_IN_2}) (?:object|is not JSON)"
     r"|(?:of|tensor:) (dict_keys|dict_values|range)\("
 )

@@ -20,7 +20,8 @@ class Wording(NamedTuple):
         """``message`` is as ``message_of`` gives it."""
         if not any(_has_in_order(message, error) for error in self.errors):
             return False
-        is_here = (_has_in_order(source, line) for line in self.lines for source in sources)
+        starts = [f"^{source}" for source in sources]
+        is_here = (_has_in_order(source, line) for line in self.lines for source in starts)
         return not self.lines or any(is_here)
 
 
