@@ -24,6 +24,7 @@ _SLOTS = {
     "{library}": "libcudart.so.11.0",
     "{version}": "…",
     "{path}": "…",
+    "{package}": "tensorflow",
     "{count}": "1",
     "{name}": "Session",
 }

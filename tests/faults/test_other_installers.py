@@ -280,3 +280,24 @@ def test_a_range_of_pythons_that_is_too_wide_does_not_blame_the_running_one(expl
 )
 def test_an_error_of_the_system_is_known_by_its_number(explained, log, code):
     assert explained(log).findings[0].code == code
+
+
+def test_zsh_refuses_the_extras_of_any_package(explained):
+    assert "in quotes" in explained("zsh: no matches found: pitch-tool[tf]").findings[0].advice
+
+
+def test_a_package_for_another_system(explained):
+    log = "Encountered problems while solving:\n  - nothing provides __linux needed by view-0.6-h_1"
+    assert "another operating system" in explained(log).findings[0].message
+
+
+def test_a_python_that_an_early_poetry_refuses_is_no_conflict_of_packages(explained):
+    log = (
+        "Because tensorflow (1.8.0) depends on tensorboard (>=1.8.0,<1.9.0)\n"
+        "and tensorboard (1.8.0) requires Python >= 2.7, != 3.0.*\n"
+        " and no versions of tensorboard match >1.8.0,<1.9.0, tensorboard is forbidden.\n"
+        "So, because app depends on tensorflow (^1.8), version solving failed.\n"
+    )
+    first = explained(log).findings[0]
+    assert first.code == "no-wheel-for-python"
+    assert first.message.startswith("tensorboard 1.8.0 needs Python >=2.7,!=3.0.*, and")

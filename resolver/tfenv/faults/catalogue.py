@@ -23,6 +23,7 @@ _SLOTS = {
     "{path}": f"[^']{{0,{LONGEST_GAP}}}?",
     "{library}": f"(?P<library>{LIBRARY})",
     "{version}": r"(?P<version>[0-9]{1,4}(?:\.[0-9]{1,3}){1,3})",
+    "{package}": r"[\w.-]{1,60}",
     "{count}": r"[1-9]\d{0,9}",
 }
 _NOT_BEFORE = re.compile(r"^\{not ([^}]+)\}")

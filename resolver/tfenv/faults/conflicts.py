@@ -73,6 +73,9 @@ _PYTHONS_LEFT_OUT = re.compile(
     rf"- {NAME} requires Python (?P<versions>.{{1,120}}?), so it will not be \w+ for Python "
     r"(?P<left_out>\S{1,80}(?: \|\| \S{1,80}){0,9})"
 )
+_FORBIDDEN_PYTHON = re.compile(
+    rf"\b{_WHO} requires Python (?P<versions>[<>=!~][^a-z]{{1,120}}?) and no versions of"
+)
 _DISPUTED = re.compile(r"Package (\S{1,60}) conflicts for:")
 _ASKED_PYTHON = re.compile(r"(?<!->) python=(\d\.\d+)[\d.]*(?! ->|\S)")
 
@@ -151,6 +154,13 @@ def unmet_python(text: str) -> tuple[Dependence, str] | None:
         return None
     need = Dependence(needs[0]["name"], "", "Python ", _tidied(needs[0]["versions"]))
     return need, allowed[1]
+
+
+def forbidden_python(text: str) -> Dependence | None:
+    """A package that Poetry leaves out for its Python, where the project's Pythons are not said."""
+    if _PYTHONS_OF_POETRY.search(text) or not (found := _FORBIDDEN_PYTHON.search(text)):
+        return None
+    return Dependence(found["who"], found["version"] or "", "Python ", _tidied(found["versions"]))
 
 
 def _as_alternatives(found: re.Match[str]) -> str:

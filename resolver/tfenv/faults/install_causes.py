@@ -14,6 +14,7 @@ from tfenv.faults.conflicts import (
     absent_dependence,
     clashing_python,
     dependences,
+    forbidden_python,
     in_pips_words,
     requests,
     unmet_python,
@@ -81,10 +82,13 @@ class _Refusal:
         if python := clashing_python(self._text):
             message = f"The channels have no build of these packages for Python {python}."
             return self._finding("no-wheel-for-python", message)
-        if not (unmet := unmet_python(self._text)):
+        if unmet := unmet_python(self._text):
+            need, allowed = unmet
+            message = f"{need} in the versions that fit, and the project allows only {allowed}."
+        elif forbidden := forbidden_python(self._text):
+            message = f"{forbidden}, and the project allows other Pythons."
+        else:
             return None
-        need, allowed = unmet
-        message = f"{need} in the versions that fit, and the project allows only {allowed}."
         finding = self._finding("no-wheel-for-python", message)
         advice = "Change the project's Python, or take another version of that package."
         return finding._replace(advice=advice, command=Change().command())
