@@ -30,6 +30,8 @@ _WITHOUT_OWNER = re.compile(
     r"\.(?:pyx|pxi|pxd)$|^<(?:__array_function__|decorator-gen)|pydev_import_hook\.py$"
 )
 _RELAY = re.compile(r"\bin (?:\w{1,80}\.)?(?:__getattr__|__getattribute__|raise_from|reraise)\b")
+_CELL = "a cell"
+_FILE_OF_A_CELL = re.compile(r"ipython-input-|ipykernel_\d")
 _STANDARD = re.compile(r"(?i)^<frozen|/lib/(?:python[23][.\d]*/|(?:importlib/)?\w+\.py)")
 
 
@@ -53,6 +55,11 @@ class Frame(NamedTuple):
         return bool(re.match(r"(import|from) \w", self.source))
 
     @property
+    def is_cell(self) -> bool:
+        """Whether it is in a cell of a notebook, or at IPython's prompt."""
+        return self.path == _CELL or bool(_FILE_OF_A_CELL.search(self.path))
+
+    @property
     def posix_path(self) -> str:
         """With / for the backslashes of Windows, which a log may have doubled."""
         return re.sub(r"\\+", "/", self.path)
@@ -70,7 +77,7 @@ class Frame(NamedTuple):
 def frame_at(lines: Sequence[str], index: int) -> Frame | None:
     if not (found := FRAME_LINE.match(lines[index])):
         return None
-    path = found["quoted"] or found["bare"] or "a cell"
+    path = found["quoted"] or found["bare"] or _CELL
     if _WITHOUT_OWNER.search(path):
         return None
     after = lines[index + 1 : index + 14]

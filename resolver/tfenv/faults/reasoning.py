@@ -36,6 +36,7 @@ from tfenv.faults.pickles import for_a_pickle
 from tfenv.faults.scan import Hit, Scan
 from tfenv.faults.signs import SignReader
 from tfenv.faults.solver_tree_causes import solver_tree_cause
+from tfenv.faults.stale_kernel import with_restart
 from tfenv.faults.stated_needs import stated_need
 from tfenv.faults.systems import causes_on_this_system, on_this_system
 from tfenv.faults.tensorflow_behaviours import tensorflow_behaviour_cause
@@ -78,7 +79,8 @@ class Reasoning:
             ]
             ranked = (for_a_pickle(each, frames) for each in self._ranked(failure, problems))
             cured = (with_fitting_cure(each, frames, matrix) for each in ranked)
-            problems = [without_idle_change(each, facts, matrix) for each in cured]
+            useful = (without_idle_change(each, facts, matrix) for each in cured)
+            problems = [with_restart(each, frames) for each in useful]
         elif not problems:
             problems = self._doubts(signs.whole)
         self.findings = [*(on_this_system(each, facts) for each in problems), *harmless]
