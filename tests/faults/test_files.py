@@ -66,3 +66,18 @@ def test_a_stub_beside_a_card_is_no_container_without_one(explained):
     )
     assert problems(explained(failed))[0] == "container-without-gpu"
     assert problems(explained(failed + asked)) == ["stale-library-path"]
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        "EOFError: No data left in file",
+        "ValueError: The model is not a valid Flatbuffer buffer",
+        'OSError: Cannot parse file m.meta: 1:1 : Message type "tensorflow.MetaGraphDef" has no '
+        'field named "version".',
+    ],
+)
+def test_a_file_that_is_empty_or_only_a_pointer(explained, error):
+    explanation = explained(error)
+    assert explanation.verdict == "program"
+    assert "git lfs pull" in explanation.findings[0].advice

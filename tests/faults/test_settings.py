@@ -1,8 +1,11 @@
 """Errors that a variable or the machine causes, in the words that real programs gave."""
 
+import sys
+
 import pytest
 
 from tests.faults.test_reasoning import traceback
+from tests.support.failing import failure_of
 
 IN_MATPLOTLIB = ("matplotlib/__init__.py", "rcParams['backend'] = backend")
 IN_KERAS = ("keras/src/tree/torchtree_impl.py", "from torch.utils import _pytree")
@@ -38,3 +41,29 @@ def test_nvidia_smi_is_offered_only_for_the_memory_of_the_gpu(explained, device,
     error = "ResourceExhaustedError: OOM when allocating tensor with shape[9] and type float on"
     log = traceback(f"{error} /job:localhost/replica:0/task:0/device:{device}:0 by allocator x")
     assert explained(log).findings[0].command == command
+
+
+@pytest.mark.parametrize(
+    ("line", "error", "advised"),
+    [
+        ("assert _floatx in {'float16', 'float32', 'float64'}", "AssertionError", "keras.json"),
+        (
+            "listdiff.__doc__ = gen_array_ops.list_diff.__doc__ + listdiff.__doc__",
+            "TypeError: unsupported operand type(s) for +: 'NoneType' and 'str'",
+            "-OO",
+        ),
+    ],
+)
+def test_a_setting_that_stops_the_import_needs_no_new_environment(explained, line, error, advised):
+    log = traceback(error, "import tensorflow", ("tensorflow/python/ops/array_ops.py", line))
+    first = explained(log).findings[0]
+    assert advised in first.advice
+    assert first.command is None
+
+
+def test_a_warning_that_is_set_to_be_an_error(explained):
+    program = "import warnings; warnings.warn('old', DeprecationWarning)"
+    explanation = explained(failure_of([sys.executable, "-W", "error", "-c", program]))
+    assert explanation.error.line == "DeprecationWarning: old"
+    assert "set to be errors" in explanation.findings[0].message
+    assert explanation.verdict == "unrecognised"

@@ -16,6 +16,7 @@ from tfenv.faults.name_causes import name_cause
 from tfenv.faults.operations import operation_cause
 from tfenv.faults.own_modules import misspelt_module_cause, own_module_cause
 from tfenv.faults.python_2 import python_2_cause
+from tfenv.faults.raised_warnings import raised_warning_cause
 from tfenv.faults.reserved_names import reserved_name_cause
 from tfenv.faults.unknown_objects import unknown_object_cause
 from tfenv.matrix.model import Matrix
@@ -50,4 +51,5 @@ def reasoned_cause(
         or missing_program_cause(raised, matrix)
         or graph_mode_cause(raised, facts, matrix)
         or python_2_cause(raised, matrix)
+        or raised_warning_cause(raised, matrix)
     )

@@ -22,7 +22,9 @@ REACH = 60
 _CAUSE_LINES = 4
 
 # After frames, a class of any name is an exception.
-_QUALIFIED = re.compile(r"(?P<kind>[a-z_][\w.]{0,200}\.[A-Z]\w{0,60}): (?P<message>.*)")
+_QUALIFIED = re.compile(
+    r"(?P<kind>[a-z_][\w.]{0,200}\.[A-Z]\w{0,60}|[A-Z]\w{0,60}Warning): (?P<message>.*)"
+)
 _NAMELESS = re.compile(
     r"(?P<AttributeError>(?:[Mm]odule '[\w.]{1,200}'|'\w{1,80}' object) has no attribute ')"
     r"|(?P<ImportError>cannot import name |No module named "
