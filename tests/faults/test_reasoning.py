@@ -449,3 +449,10 @@ def test_the_cause_of_an_exception_is_fatal(explained):
 @pytest.mark.parametrize("log", OWN_BUGS)
 def test_a_bug_in_the_program_is_something_to_fix(explained, log):
     assert "Nothing to fix" not in explained(log).findings[0].remedy
+
+
+def test_the_error_is_shown_and_not_the_line_that_raises_it(explained):
+    inner = "keras/src/trainers/data_adapters/__init__.py"
+    source = 'raise ValueError(f"Unrecognized data type: x={x}")'
+    error = "ValueError: Unrecognized data type: x=[[1.0]]"
+    assert explained(traceback(error, "model.fit(x)", (inner, source))).findings[0].line == error
