@@ -1,10 +1,10 @@
 """A caught error is the cause if its handler reports it, and not if it tries another way."""
 
-import subprocess
 import sys
 
 import pytest
 
+from tests.support.failing import failure_of
 from tests.support.files import put
 
 EXPECTED = [
@@ -23,9 +23,7 @@ ENDINGS = {
 def failing(folder, attempt, handler, ending="KeyError()"):
     put(folder / "other_way.py", f"def run():\n    raise {ending}\n")
     program = f"import other_way\ntry:\n    {attempt}\nexcept Exception as error:\n    {handler}\n"
-    put(folder / "train.py", program)
-    done = subprocess.run([sys.executable, "train.py"], cwd=folder, capture_output=True, text=True)
-    return done.stderr
+    return failure_of([sys.executable, put(folder / "train.py", program)])
 
 
 @pytest.mark.parametrize("attempt", EXPECTED)

@@ -1,23 +1,16 @@
 """Code for Python 2, run by this Python."""
 
-import sys
-
 import pytest
 
 from tests.faults.test_reasoning import traceback
-from tests.support.failing import failure_of
+from tests.support.failing import failure_of_program
 
 IN_TENSORFLOW = ("tensorflow/python/framework/tensor_util.py", "raise TypeError(message)")
 
 
 @pytest.fixture
 def answer(explained, tmp_path):
-    def answer(program):
-        script = tmp_path / "train.py"
-        script.write_text(f"{program}\n")
-        return explained(failure_of([sys.executable, script]))
-
-    return answer
+    return lambda program: explained(failure_of_program(f"{program}\n", tmp_path))
 
 
 @pytest.mark.parametrize(
