@@ -80,7 +80,7 @@ class Reasoning:
             ranked = (for_a_pickle(each, frames) for each in self._ranked(failure, problems))
             cured = (with_fitting_cure(each, frames, matrix) for each in ranked)
             useful = (without_idle_change(each, facts, matrix) for each in cured)
-            problems = [self._at_the_error(with_restart(each, frames)) for each in useful]
+            problems = [with_restart(each, frames) for each in useful]
         elif not problems:
             problems = self._doubts(signs.whole)
         self.findings = [*(on_this_system(each, facts) for each in problems), *harmless]
@@ -99,11 +99,6 @@ class Reasoning:
             return None
         index = self._last_not_harmless(warning_lines(self._excerpt.lines))
         return None if index is None else self._excerpt.hit(index)
-
-    def _at_the_error(self, finding: Finding) -> Finding:
-        """A sign may first be in the line of source that raises the error, which says less."""
-        is_source = (finding.line or "").startswith("raise ") and finding.is_cause
-        return _at(finding, self.error) if is_source and self.error and self.frames else finding
 
     def _shown_in(self, scan: Scan, weak: bool = False) -> list[Finding]:
         found = self._signs.findings(scan, weak)

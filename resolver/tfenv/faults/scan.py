@@ -42,6 +42,11 @@ class Hit(NamedTuple):
     number: int
     version: str | None
 
+    @property
+    def is_source(self) -> bool:
+        """A traceback quotes the line that raises an error, which says less than the error."""
+        return self.line.startswith("raise ")
+
 
 class Excerpt(NamedTuple):
     """Some lines of a log, of which the first has the number ``first``."""
@@ -67,7 +72,7 @@ class Scan:
 
     def first(self, signs: Iterable[Sign]) -> Hit | None:
         hits = (self.hits[sign] for sign in signs if sign in self.hits)
-        return min(hits, key=lambda hit: hit.number, default=None)
+        return min(hits, key=lambda hit: (hit.is_source, hit.number), default=None)
 
 
 def scan(
@@ -83,7 +88,7 @@ def scan(
         window = _Window(carried + piece, first_number)
         for sign in [sign for sign in tries if sign.anchor in window.flat]:
             for match in _matches(sign, window.flat, tries):
-                if sign not in found.hits:
+                if sign not in found.hits or found.hits[sign].is_source:
                     found.hits[sign] = window.hit(match)
                 library = match.groupdict().get("library") if sign in missing else None
                 if not library or len(found.libraries) >= _MOST_LIBRARIES:
