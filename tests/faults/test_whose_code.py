@@ -60,3 +60,11 @@ def test_an_import_typed_at_the_prompt_is_not_a_circular_one(explained):
     (guess,) = explained(log.format("<stdin>")).findings
     assert (guess.code, guess.is_certain) == ("dependency-mismatch", False)
     assert explained(log.format("train.py")).verdict == "unrecognised"
+
+
+def test_a_module_that_a_package_uses_is_not_the_project_s(explained):
+    error = "AttributeError: module 'tinylog' has no attribute 'setup'"
+    by_a_package = explained(traceback(error, "run()", ("trainer/loop.py", "tinylog.setup()")))
+    assert by_a_package.findings[0].code == "dependency-mismatch"
+    assert "trainer uses tinylog.setup" in by_a_package.findings[0].message
+    assert explained(traceback(error, "tinylog.setup()")).verdict == "unrecognised"

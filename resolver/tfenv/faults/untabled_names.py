@@ -66,9 +66,11 @@ class UntabledName(NameQuestion):
         return self._found("python-unsuitable", message, advice)._replace(is_certain=False)
 
     def _is_installed_package(self) -> bool:
-        """The project's own modules can lack a name too."""
+        """The project's own modules can lack a name too, but no package imports those."""
         module, message = self._module, self._raised.message
         if place := re.search(r"' \((\S.*)\)", message):
             return "-packages" in place[1] or "unknown location" in place[1]
         is_known = module in self._code.providers or self._logs.may_be_package(module)
-        return is_known or any(frame.owner == module for frame in self._raised.frames)
+        has_frames = any(frame.owner == module for frame in self._raised.frames)
+        is_used_by_a_package = self._asker != PROJECT and module[:1].isalpha()
+        return is_known or has_frames or is_used_by_a_package
