@@ -130,3 +130,13 @@ def test_a_built_in_name_is_not_ascribed_to_some_package(explained):
 def test_a_short_paste_names_its_own_kind_of_the_fault(explained, line, code, told):
     cause = explained(line).findings[0]
     assert cause.code == code and told in cause.message
+
+
+def test_a_paste_that_begins_inside_the_path_of_a_frame(explained):
+    rest = (
+        '", line 47, in get_uid\n    graph = tf.get_default_graph()\n'
+        "AttributeError: module 'tensorflow' has no attribute 'get_default_graph'\n"
+    )
+    of_keras = explained(r"lib\site-packages\keras\backend\tensorflow_backend.py" + rest)
+    assert of_keras.findings[0].code == "keras-tf-version-skew"
+    assert not explained("flow_backend.py" + rest).frames

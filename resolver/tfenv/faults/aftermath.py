@@ -33,6 +33,9 @@ def first_failure(lines: Sequence[str]) -> Failure | None:
         if failure and (reported := reported_failure(failure, lines)):
             failure = reported
             continue
+        if failure and _ends_with_a_report(failure):
+            failure = ending_failure(lines[: failure.chain[-1].at])
+            continue
         if not (failure and failure.chain and all(map(_is_aftermath, failure.chain))):
             break
         earlier = ending_failure(lines[: failure.start])
@@ -40,6 +43,14 @@ def first_failure(lines: Sequence[str]) -> Failure | None:
             return failure._replace(chain=())
         failure = earlier
     return failure and without_expected_errors(with_frames_of_pages(failure, lines), lines)
+
+
+def _ends_with_a_report(failure: Failure) -> bool:
+    """One with no frames, right below an error, reads as a link of that error's chain."""
+    if len(failure.chain) < 2:
+        return False
+    *_, error, report = failure.chain
+    return error.at < report.at and not report.frames and _is_aftermath(report)
 
 
 def _is_aftermath(raised: Raised) -> bool:

@@ -10,6 +10,7 @@ from tfenv.faults.facts import Facts, read_facts
 from tfenv.faults.failure import Failure
 from tfenv.faults.frames import Frame
 from tfenv.faults.glosses import glossed, load_translations
+from tfenv.faults.launchers import end_of_output, is_after_the_end
 from tfenv.faults.logtext import pieces
 from tfenv.faults.reasoning import Reasoning
 from tfenv.faults.scan import Hit
@@ -78,12 +79,29 @@ def explain(stream: IO[bytes], matrix: Matrix, installed: Facts | None = None) -
     text = f"{signs.whole.head}\n{signs.whole.ending.text()}"
     facts = installed or read_facts(text, signs.facts, matrix)
     signs.running = facts.releases
-    reasoning = Reasoning(signs, facts, matrix)
+    reasoning = _reasoning(signs, facts, matrix)
     found = Explanation(reasoning.findings, reasoning.error, reasoning.frames, facts)
     if reasoning.failure and found.verdict == "program":
         findings = _with_what_came_before(found.findings, reasoning.failure, signs, facts, matrix)
         found = found._replace(findings=findings)
     return found._replace(unknown_warning=reasoning.unknown_warning)
+
+
+def _reasoning(signs: SignReader, facts: Facts, matrix: Matrix) -> Reasoning:
+    """A launcher's report of the exit status gives way to what the program said before it."""
+    whole, lines = Reasoning(signs, facts, matrix), signs.whole.ending.lines
+    if not (whole.failure and is_after_the_end(lines[whole.failure.at])):
+        return whole
+    end = end_of_output(lines, whole.failure.at)
+    # The report may itself name the cause, as a signal or a limit of memory.
+    places = (finding.number or 0 for finding in whole.findings if finding.is_cause)
+    if any(place >= signs.whole.ending.first + end for place in places):
+        return whole
+    before = Reasoning(signs, facts, matrix, end)
+    severity = before.findings[0].severity if before.findings else None
+    # A run that only lacks its GPU goes on, so something else has ended it.
+    tells_why = severity == "fatal" or (before.failure and severity != "degraded")
+    return before if tells_why else whole
 
 
 def _with_what_came_before(

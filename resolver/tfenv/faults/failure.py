@@ -14,6 +14,7 @@ from tfenv.faults.frames import (
     Frame,
     frame_at,
 )
+from tfenv.faults.launchers import is_after_the_end
 
 _MOST_MESSAGE_LINES = 40
 _MOST_STACK_LINES = 1000
@@ -392,7 +393,8 @@ def _raised(found: re.Match[str], frames: list[Frame], lines: Sequence[str], ind
     end = told = _telling_line(lines, index, min(len(lines), index + _MOST_STACK_LINES))
     last = _after_converted_stack(lines, told) + _MOST_MESSAGE_LINES
     while (end := end + 1) < min(len(lines), last):
-        if any(pattern.search(lines[end]) for pattern in (_START, _LINK, _LOG_LINE, _IGNORED)):
+        is_other = any(each.search(lines[end]) for each in (_START, _LINK, _LOG_LINE, _IGNORED))
+        if is_other or is_after_the_end(lines[end]):
             break
     first = lines[told] if told > index else found["message"] or ""
     message = "\n".join([first, *lines[told + 1 : end]])

@@ -16,6 +16,7 @@ EXCEPTION_LINE = re.compile(
 FRAME_LINE = re.compile(
     r'[^"]{0,100}?File "(?P<quoted>[^"]{1,500})", line (?P<line>\d{1,9})'
     r"|\s*(?:File )?(?P<bare>[^\"]{1,500}?\.pyc?)(?::(?P<at>\d{1,9})\b(?:,? |: in )| in [\w<])"
+    r'|\s*"?(?P<cut>[^"]{1,500}\.py)", line \d{1,9}, in '
     r"|\s*\[?(?P<cell><ipython-input|(?:Cell|Input) In ?\[)"
 )
 POINTED_AT = re.compile(r"\s*(?:-*>|\u2771) +\d+ ")
@@ -77,15 +78,17 @@ class Frame(NamedTuple):
 def frame_at(lines: Sequence[str], index: int) -> Frame | None:
     if not (found := FRAME_LINE.match(lines[index])):
         return None
-    path = found["quoted"] or found["bare"] or _CELL
-    if _WITHOUT_OWNER.search(path):
+    path = found["quoted"] or found["bare"] or found["cut"] or _CELL
+    # A paste may begin inside a path, after the name of its package.
+    has_lost_owner = found["cut"] and Frame(path, 0, "").owner == PROJECT
+    if has_lost_owner or _WITHOUT_OWNER.search(path):
         return None
     after = lines[index + 1 : index + 14]
     # A pasted log may have lost its indentation, or have gained empty lines.
     source = "" if found["cell"] else next(filter(None, after[:2]), "")
     source = "" if EXCEPTION_LINE.match(source) else source
     is_of_pytest = found[0].endswith(": in ")
-    if not (found["quoted"] or is_of_pytest):
+    if not (found["quoted"] or found["cut"] or is_of_pytest):
         source = next((POINTED_AT.sub("", each) for each in after if POINTED_AT.match(each)), "")
     source = "" if FRAME_LINE.match(source) else source.strip().strip(" \u2502")
     number, is_relay = int(found["line"] or found["at"] or 0), bool(_RELAY.search(lines[index]))

@@ -11,7 +11,7 @@ _KNOWN = re.compile(
     r"|\([\w ]{0,40}pid=[0-9]+[^)\n]{0,40}\) |\[[0-9,]{1,12}\]<std(?:err|out)>:|\[rank[0-9]+\]: )"
 )
 # A frame and the line below it. Python indents a frame by two spaces.
-_FRAME = re.compile(r'(?m)^(?P<prefix>[^"\n]{0,160}?[^"\s]\s{0,8}?) {2}File ".*\n(?P<below>.*)')
+_FRAME = re.compile(r'(?m)^(?P<prefix>[^"\n]{0,160}?[^"\s][ \t]{0,8}?) {2}File ".*\n(?P<below>.*)')
 # A traceback that is logged as a warning has not ended the run.
 _OF_A_WARNING = re.compile(r"(?i:\bwarn)|\bW[0-9]{4} ")
 _MOST_FRAMES, _MOST_PREFIXES = 200, 4

@@ -47,7 +47,7 @@ def pieces(stream: IO[bytes], phrases: Sequence[str]) -> Iterator[str]:
 
 
 def cleaned(text: str) -> str:
-    text = text.replace("\r\n", "\n").replace("\0", "").replace("\b", "").replace("\ufeff", "")
+    text = _with_line_feeds(text).replace("\0", "").replace("\b", "").replace("\ufeff", "")
     text = _ENTITIES.sub(lambda found: html.unescape(found[0]), text)
     text = unfolded(without_records(text))
     text = _CURLY_DOUBLE.sub('"', _CURLY_SINGLE.sub("'", text))
@@ -57,3 +57,10 @@ def cleaned(text: str) -> str:
     text = _UNQUOTED_ATTRIBUTE.sub(r"module '\1' has no attribute '\2'", text)
     text = without_boxes(without_prefixes(f"\n{without_reports(text)}"))[1:]
     return with_kinds_before_messages(text)
+
+
+def _with_line_feeds(text: str) -> str:
+    """A carriage return ends a line only where nothing else does, since progress bars use it."""
+    # Windows doubles it where a program writes lines of Windows in text mode.
+    text = text.replace("\r\r\n", "\n").replace("\r\n", "\n")
+    return text if "\n" in text.rstrip() else text.replace("\r", "\n")

@@ -23,6 +23,7 @@ from tfenv.faults.failure import (
 from tfenv.faults.frames import Frame
 from tfenv.faults.idle_changes import is_ruled_out, without_idle_change
 from tfenv.faults.install_causes import install_cause, line_showing
+from tfenv.faults.launchers import end_of_output
 from tfenv.faults.log_knowledge import load_log_knowledge
 from tfenv.faults.misfits import misfit
 from tfenv.faults.model_loading import (
@@ -141,8 +142,8 @@ class Reasoning:
     def _closing_mistake(self) -> Failure | None:
         """Only the last line counts, since a program may print an error and go on."""
         lines = self._excerpt.lines
-        last = max((at for at, line in enumerate(lines) if line.strip()), default=None)
-        if last is None or is_remark(lines[last]):
+        last = end_of_output(lines, len(lines)) - 1
+        if last < 0 or is_remark(lines[last]):
             return None
         own = self._signs.program_error(self._signs.scan_part(self._excerpt, last, last + 1))
         return Failure("message", 0, last, len(lines)) if own else None
@@ -294,11 +295,9 @@ class Reasoning:
         # A program that goes on after an error often crashes, and that says less than the error.
         if symptom and not (direct and failure.chain and symptom[0].is_any_crash):
             return self._causes_of(*symptom)
-        scan = part if failure.is_reordered else self._signs.whole
+        may_be_logged_earlier = failure.kind == "message" or self._is_about_gpu(failure)
+        scan = self._signs.whole if may_be_logged_earlier and not failure.is_reordered else part
         doubts = [each for each in self._doubts(scan) if each.is_problem]
-        if failure.kind != "message" and not self._is_about_gpu(failure):
-            start = self._excerpt.first + failure.start
-            doubts = [each for each in doubts if (each.number or 0) >= start]
         guesses = [*direct, *(each for each in doubts if each.code not in {f.code for f in direct})]
         return guesses or self._by_place(failure)
 

@@ -15,7 +15,7 @@ _NOT_IN_THE_INDEX = (
     rf"No matching distribution found for {NAME}{_VERSIONS}",
     rf"suitable distribution for Requirement\.parse\('{NAME}{_VERSIONS}",
     rf"working download links found for {NAME}{_VERSIONS}",
-    rf"[Dd]istribution `?{NAME}{_VERSIONS}.{{0,300}}? can't be installed",
+    rf"(?<!source )[Dd]istribution `?{NAME}{_VERSIONS}.{{0,300}}? can't be installed",
     rf"\b{NAME}{_VERSIONS} (?:has|have) no (?:usable )?wheels",
     rf"(?:there is no version of|there are no versions of|no versions of) {NAME}{_VERSIONS}"
     r"(?! match )",

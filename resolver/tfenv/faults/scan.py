@@ -10,6 +10,7 @@ from typing import NamedTuple
 from tfenv.base.credentials import without_credentials
 from tfenv.faults.catalogue import LONGEST_GAP, Sign, squeezed
 from tfenv.faults.glosses import without_glosses
+from tfenv.faults.interleaving import without_copies
 
 # The end of one piece is read again with the next, so that no sign is lost between them.
 _OVERLAP = 8000
@@ -144,7 +145,7 @@ class _Window:
         first = self._first_number + self.text.count("\n", 0, at) - len(before) + 1
         # A progress bar returns to the start of its line, and an error may follow it there.
         lines = [line.rstrip().rpartition("\r")[2][:_LONGEST_PARSED] for line in lines]
-        return Excerpt([_without_markup(line) for line in lines], first)
+        return Excerpt(without_copies([_without_markup(line) for line in lines]), first)
 
 
 def _without_markup(line: str) -> str:

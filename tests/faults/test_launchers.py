@@ -1,0 +1,104 @@
+"""What runs a program, and how many copies it runs, does not change the answer."""
+
+import random
+
+import pytest
+
+from tests.faults.test_reasoning import NO_GPU, traceback
+from tests.support.failing import failure_of_program
+
+IN_KERAS = ("keras/engine/training.py", "return self._standardize_user_data(x, y)")
+LOGS = {
+    "own": traceback("NameError: name 'layers' is not defined"),
+    "unknown": traceback("ValueError: Decay does not support a factor >= 1.0.", "fit()", IN_KERAS),
+    "by its line": traceback("KeyError: 0", "model.get_config()[0]['class_name']"),
+    "guess": traceback(
+        "TypeError: len is not well defined for symbolic Tensors. (ones:0)",
+        "len(tf.ones(3))",
+        ("tensorflow_core/python/framework/ops.py", '"shape information.".format(self.name))'),
+    ),
+    "message": "Unknown: Failed to get convolution algorithm.\n",
+    "own message": "Invalid argument: indices[0] = [0,9] is out of bounds: need 0 <= index < [3,6]\n",
+    "installer": "error: distribution tensorflow==2.8.1 can't be installed because it doesn't have "
+    "a source distribution or wheel for the current platform\n",
+}
+TRACEBACKS = [name for name, log in LOGS.items() if log.startswith("Traceback")]
+REPORTS = [
+    "Error: Process completed with exit code 1.",
+    "srun: error: gpu01: task 0: Exited with exit code 1",
+    "make: *** [Makefile:3: train] Error 1\n\n##[error]Process completed with exit code 2.",
+    "ERROR conda.cli.main_run:execute(125): `conda run python train.py` failed.",
+    'ERROR: failed to solve: process "/bin/sh -c python a.py" did not complete: exit code: 1',
+    "(gpu) ada@gpu01:~/python-3.9$ ",
+    r"(tf-gpu) C:\Users\ada\gpu>",
+]
+
+
+def answer(explanation):
+    causes = [finding.code for finding in explanation.findings if finding.is_cause]
+    return explanation.verdict, causes, explanation.error.line
+
+
+@pytest.mark.parametrize("report", REPORTS)
+@pytest.mark.parametrize("name", LOGS)
+def test_a_report_of_the_end_is_no_part_of_the_error(explained, name, report):
+    assert answer(explained(f"{LOGS[name]}{report}\n")) == answer(explained(LOGS[name]))
+
+
+@pytest.mark.parametrize("before", ["", "Epoch 1/3\n", NO_GPU])
+def test_a_report_of_the_end_is_the_error_where_nothing_tells_why(explained, before):
+    assert answer(explained(before + REPORTS[0])) == ("unrecognised", [], REPORTS[0])
+
+
+@pytest.mark.parametrize("name", LOGS)
+def test_the_same_failure_in_two_runs(explained, name):
+    assert answer(explained(LOGS[name] * 2)) == answer(explained(LOGS[name]))
+
+
+@pytest.mark.parametrize("ending", ["\r", "\r\r\n"])
+@pytest.mark.parametrize("name", TRACEBACKS)
+def test_other_endings_of_lines(explained, name, ending):
+    assert explained(LOGS[name].replace("\n", ending)) == explained(LOGS[name])
+
+
+def interleaved(log, processes, chance):
+    waiting = [log.splitlines(keepends=True) for _ in range(processes)]
+    lines = []
+    while waiting := [each for each in waiting if each]:
+        lines.append(chance.choice(waiting).pop(0))
+    return "".join(lines)
+
+
+@pytest.mark.parametrize("processes", [2, 3, 8])
+@pytest.mark.parametrize("name", TRACEBACKS)
+def test_processes_that_write_at_once(explained, name, processes):
+    alone, chance = explained(LOGS[name]), random.Random(processes)
+    for _ in range(8):
+        log = interleaved(LOGS[name], processes, chance)
+        together = explained(log)
+        assert (answer(together), together.frames) == (answer(alone), alone.frames), log
+        assert together.error.line in log.splitlines()[together.error.number - 1]
+
+
+def test_a_real_traceback_from_several_processes(explained, tmp_path):
+    log = failure_of_program("import json\ndef read():\n    json.loads('{')\nread()\n", tmp_path)
+    assert explained(interleaved(log, 4, random.Random(0))).frames[-1] == explained(log).frames[-1]
+
+
+def test_other_output_among_the_frames_is_kept(explained):
+    start, frame, source, error = LOGS["own"].splitlines()
+    lacks = "E tensorflow/cuda_driver.cc:271] failed call to cuInit: CUDA_ERROR_NO_DEVICE"
+    explanation = explained("\n".join([start, start, frame, lacks, frame, source, error]))
+    assert explanation.frames == explained(LOGS["own"]).frames
+    assert any("cuInit" in finding.line for finding in explanation.findings)
+
+
+@pytest.mark.parametrize(
+    ("report", "code"),
+    [
+        ("Process finished with exit code 132 (interrupted by signal 4: SIGILL)", "cpu-no-avx"),
+        ("slurmstepd: error: Detected 1 oom-kill event(s) in StepId=41.batch", "out-of-memory"),
+    ],
+)
+def test_a_report_that_names_the_cause(explained, report, code):
+    assert explained(f"error: no cached copy\n{report}").findings[0].code == code
