@@ -102,3 +102,69 @@ def test_other_output_among_the_frames_is_kept(explained):
 )
 def test_a_report_that_names_the_cause(explained, report, code):
     assert explained(f"error: no cached copy\n{report}").findings[0].code == code
+
+
+CAUSED = "\nThe above exception was the direct cause of the following exception:\n\n"
+# As these tools wrote them, around an error of another text.
+WRAPPED = {
+    "tenacity": "{log}"
+    + CAUSED
+    + traceback(
+        "tenacity.RetryError: RetryError[<Future at 0x7f41 state=finished raised TypeError>]",
+        "train()",
+        ("tenacity/__init__.py", "raise retry_exc from fut.exception()"),
+    ),
+    "optuna": "{log}[W 2026-01-02 13:15:59,606] Trial 1 failed with value None.\n"
+    + traceback(
+        "ValueError: No trials are completed yet.",
+        "print(study.best_params)",
+        ("optuna/storages/_in_memory.py", 'raise ValueError("No trials are completed yet.")'),
+    ),
+}
+
+
+@pytest.mark.parametrize("tool", WRAPPED)
+@pytest.mark.parametrize("name", TRACEBACKS)
+def test_a_tool_that_reports_the_failure_as_its_own_error(explained, name, tool):
+    assert answer(explained(WRAPPED[tool].format(log=LOGS[name]))) == answer(explained(LOGS[name]))
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "Training failed: {error!r}",
+        "{error!r}",
+        'RuleException:\nTypeError in file "/p/Snakefile", line 5:\n{error}\n'
+        '  File "/p/Snakefile", line 5, in __rule_predict\n'
+        "Exiting because a job execution failed.\nWorkflowError:\nAt least one job did not complete.",
+    ],
+)
+def test_an_error_without_its_traceback(explained, form):
+    error = TypeError("<lambda>() got an unexpected keyword argument 'dtype'")
+    plain = explained(f"TypeError: {error}")
+    shown = explained(form.format(error=error))
+    assert plain.findings
+    assert [each.message for each in shown.findings] == [each.message for each in plain.findings]
+    assert shown.error.line.endswith(plain.error.line)
+
+
+def test_a_line_of_source_that_makes_an_error_is_not_one(explained):
+    source = "if old: raise ImportError('No module named tensorflow')"
+    log = traceback("KeyError: 'name'", source).replace("    if", "if")
+    assert explained(log).verdict == "program"
+
+
+def test_a_quoted_error_is_not_laid_on_the_package_that_quotes_it(explained):
+    inner = traceback(
+        "AttributeError: module 'tinylog' has no attribute 'setup'", "tinylog.setup()"
+    )
+    outer = traceback(
+        "ray.exceptions.ActorDiedError: The actor died in its creation task",
+        "ray.get(task)",
+        ("ray/_private/worker.py", "raise value"),
+    )
+    assert explained(outer + inner.partition("\n")[2]).verdict == "unrecognised"
+
+
+def test_buffered_output_below_the_error_does_not_make_it_one_of_the_gpu(explained):
+    assert explained(NO_GPU + LOGS["own"] + "Num GPUs Available:  0\n").verdict == "program"

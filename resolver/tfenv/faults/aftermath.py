@@ -1,4 +1,4 @@
-"""Errors that only report that another process has ended, and hide the one that ended it."""
+"""Errors that only report that a process or a trial has failed, and hide the one that failed it."""
 
 import re
 from collections.abc import Sequence
@@ -12,13 +12,16 @@ _MOST_WRAPPERS = 8
 _KINDS = re.compile(
     r"KeyboardInterrupt|SystemExit|CalledProcessError|SubprocessError|BrokenPipeError"
     r"|BrokenProcessPool|TerminatedWorkerError|ChildFailedError|ProcessExitedException"
-    r"|RuleException|WorkflowError"
+    r"|RuleException|WorkflowError|RetryError|TuneError|AllTrialsFailed"
 )
+# These never arise by themselves, so the error before them in a chain is always their cause.
+_WRAPPERS = ("RetryError", "WorkflowError")
 _VAGUE_KINDS = ("Error", "Exception", "RuntimeError", "CondaEnvException", "CondaValueError")
 _MESSAGES = re.compile(
     r"(?i)non-?zero (?:exit|return)|exit(?:ed with)? (?:code|status):? -?\d|return ?code[:=]? ?-?\d"
     r"|pip failed|Couldn't install|exited unexpectedly"
 )
+_OF_A_SEARCH = "No trials are completed yet"
 _OF_A_PIPE = re.compile(r"multiprocessing[\\/]+(?:connection|spawn)\.py")
 _OF_A_SUPERVISOR = "/gunicorn/arbiter.py"
 
@@ -46,11 +49,12 @@ def first_failure(lines: Sequence[str]) -> Failure | None:
 
 
 def _ends_with_a_report(failure: Failure) -> bool:
-    """One with no frames, right below an error, reads as a link of that error's chain."""
+    """One with no frames, right below an error, also reads as a link of that error's chain."""
     if len(failure.chain) < 2:
         return False
     *_, error, report = failure.chain
-    return error.at < report.at and not report.frames and _is_aftermath(report)
+    is_report = report.kind in _WRAPPERS or (not report.frames and _is_aftermath(report))
+    return is_report and error.at < report.at
 
 
 def _is_aftermath(raised: Raised) -> bool:
@@ -61,6 +65,8 @@ def _is_aftermath(raised: Raised) -> bool:
         return True
     # TensorFlow has an error of this name too, and that one says why.
     if raised.kind == "CancelledError" and not raised.first_line:
+        return True
+    if raised.first_line.startswith(_OF_A_SEARCH):
         return True
     is_vague = raised.kind in _VAGUE_KINDS and _MESSAGES.search(raised.first_line)
     return bool(_KINDS.fullmatch(raised.kind) or is_vague)

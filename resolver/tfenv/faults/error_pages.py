@@ -1,4 +1,4 @@
-"""Errors as Streamlit, Django, R's reticulate and the debugger of VS Code show them.
+"""Errors as Streamlit, Django, Snakemake, R's reticulate, VS Code's debugger and repr show them.
 
 These part an error's kind from its message, or put its frames after it.
 """
@@ -12,6 +12,14 @@ from tfenv.faults.frames import PROJECT, UNKNOWN_FILE, Frame, frame_at
 _OF_VS_CODE = "Exception has occurred: "
 _MESSAGE_IN_VS_CODE = re.compile(rf"({_OF_VS_CODE}(\w{{1,80}}).*\n(?: *-? *\n){{0,3}}) *(?=\S)")
 _OF_DJANGO = re.compile(r"Exception Type:\s{1,9}(\w{1,80}).*\n *Exception Value:\s{1,9}")
+_OF_SNAKEMAKE = re.compile(
+    r"(?m)^(\w{1,80}) in (?:file .{1,500}, line \d{1,9}|line \d{1,9} of .{1,500}):\n"
+)
+# A line of source has an indent, or no colon before the call.
+_REPRESENTED = re.compile(
+    r"(?m)^(?!.{0,300}\braise )(\S.{0,300}?: )?"
+    r"([A-Z]\w{0,60}Error)\(([\"'])(.{1,4000})\3,?\)\.?$"
+)
 _BEFORE_FRAMES = re.compile(r" *(?:Detailed t|T)raceback: *$")
 _QUOTED_NAME = re.compile(r"'(\w{1,80})'(?: is not defined| referenced| where it|$)")
 
@@ -22,7 +30,18 @@ def with_kinds_before_messages(text: str) -> str:
         text = _MESSAGE_IN_VS_CODE.sub(r"\1\2: ", text)
     if "Exception Value:" in text:
         text = _OF_DJANGO.sub(lambda found: "\n" * found[0].count("\n") + f"{found[1]}: ", text)
+    if "RuleException:" in text:
+        text = _OF_SNAKEMAKE.sub(r"\n\1: ", text)
+    if "Error(" in text:
+        text = _REPRESENTED.sub(_as_in_a_traceback, text)
     return text
+
+
+def _as_in_a_traceback(found: re.Match[str]) -> str:
+    before, kind, quote, message = found.groups("")
+    if kind == "KeyError":
+        message = f"{quote}{message}{quote}"
+    return f"{before}{kind}: {message}"
 
 
 def with_frames_of_pages(failure: Failure, lines: Sequence[str]) -> Failure:

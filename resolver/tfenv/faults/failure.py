@@ -289,6 +289,7 @@ def _last_chain(lines: Sequence[str]) -> Failure | None:
             if not goes_on:
                 chain, start = [], _start(lines, index, frames) if first is None else first
                 frames = frames or _quoted_source(lines, index)
+            chain[-1:] = [_ending_before(each, index) for each in chain[-1:]]
             chain.append(_raised_again(_raised(found, frames, lines, index), chain))
             frames, first, is_linked = [], None, bool(_LINK.search(line))
         elif _START.search(line) and first is None:
@@ -414,3 +415,11 @@ def _raised_again(raised: Raised, chain: Sequence[Raised]) -> Raised:
     """A pool raises its worker's exception once more, and only the first has the real frames."""
     is_same = chain and (chain[-1].kind, chain[-1].first_line) == (raised.kind, raised.first_line)
     return raised._replace(frames=raised.frames + chain[-1].frames) if is_same else raised
+
+
+def _ending_before(raised: Raised, line: int) -> Raised:
+    """An error that it quotes has frames of its own, so its words must not go with these."""
+    if raised.end <= line:
+        return raised
+    message = raised.message.rsplit("\n", raised.end - line)[0]
+    return raised._replace(message=message, end=line)

@@ -338,7 +338,10 @@ class Reasoning:
     def _is_about_gpu(self, failure: Failure) -> bool:
         lines = [self._excerpt.lines[failure.at]]
         for raised in failure.chain[-1:]:
-            lines += [raised.message, *(frame.source for frame in raised.frames[-1:])]
+            # Python words these in one line, and the program's buffered output may follow it.
+            is_one_line = raised.kind in (*self._logs.own_error_kinds, "AttributeError")
+            lines.append(raised.first_line if is_one_line else raised.message)
+            lines += (frame.source for frame in raised.frames[-1:])
         # Paths and the names of devices in a graph say nothing about the error.
         text = re.sub(r'File "[^"]*"|\[\[.*|\S*-packages\S*', "", "\n".join(lines))
         return bool(re.search(self._logs.about_the_gpu, text, re.IGNORECASE))
