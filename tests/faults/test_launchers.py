@@ -1,6 +1,7 @@
 """What runs a program, and how many copies it runs, does not change the answer."""
 
 import random
+import textwrap
 
 import pytest
 
@@ -168,3 +169,28 @@ def test_a_quoted_error_is_not_laid_on_the_package_that_quotes_it(explained):
 
 def test_buffered_output_below_the_error_does_not_make_it_one_of_the_gpu(explained):
     assert explained(NO_GPU + LOGS["own"] + "Num GPUs Available:  0\n").verdict == "program"
+
+
+@pytest.mark.parametrize(
+    "prefix",
+    [
+        "[2026-01-02, 10:00:01 UTC] {subprocess.py:93} INFO - ",
+        "Jan 05 10:00:01 gpu01 python[123]: ",
+        "2026-01-02T10:00:00.123456+00:00 app[web.1]: ",
+        "2026-01-02T10:00:00.123456789Z stderr F ",
+        "Jan 5 10:00:01 AM  ",
+        "12.34 ",
+        "Step #1: ",
+        " 0: ",
+        "31.4s\t12\t",
+        "remote: ",
+    ],
+)
+def test_a_prefix_in_a_log_without_frames(explained, prefix):
+    log = (
+        "PackagesNotFoundError: The following packages are not available from current channels:\n"
+        "\n  - opencv-python\n"
+    )
+    plain = explained(log).findings[0]
+    assert "opencv-python" in plain.message
+    assert explained(textwrap.indent(log, prefix, lambda line: True)).findings[0] == plain
