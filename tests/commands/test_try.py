@@ -1,12 +1,15 @@
 """create --try, run --explain and explain TARGET, with imitations of packages on loopback."""
 
 import json
+import re
 import signal
 import subprocess
 import sys
 
 import pytest
 
+from tests.support.failing import BARE_PYTHON, failure_of
+from tests.support.files import put
 from tests.support.registry import PYTHON
 from tfenv.faults.change import Change
 from tfenv.request.changed_options import options_with
@@ -140,3 +143,63 @@ def test_an_environment_for_the_cpu_is_why_no_gpu_is_listed(create, tfenv, proje
     joined = tfenv("explain", "log", "default", "--json").json
     first = joined["findings"][0]
     assert (joined["verdict"], first["code"], first["line"]) == ("harmless", "no-gpu", "[]")
+
+
+@pytest.mark.parametrize(
+    ("module", "code"), [("tensorflow", "tensorflow-missing"), ("easydict", "package-missing")]
+)
+def test_a_module_that_the_environment_has_was_missed_by_another_python(
+    tried, tfenv, project, module, code
+):
+    tried("import easydict")
+    (project / "log").write_text(failure_of([*BARE_PYTHON, "-c", f"import {module}"]))
+    (finding,) = tfenv("explain", "log", "default", "--json").json["findings"]
+    assert (finding["code"], finding["command"]) == (code, None)
+    assert f"This environment has {module}" in finding["message"]
+    offered = re.search(r"`tfenv (run .*?)`", finding["remedy"])[1].split()
+    finds = f"import importlib.util; assert importlib.util.find_spec({module!r})"
+    assert subprocess.run([*TFENV, *offered, "python", "-c", finds]).returncode == 0
+
+
+def test_a_folder_that_a_removed_package_left_is_not_that_package(create, tfenv, project):
+    create()
+    (next(project.glob(".envs/default/lib/*/site-packages")) / "easydict").mkdir()
+    (project / "log").write_text("ModuleNotFoundError: No module named 'easydict'")
+    (finding,) = tfenv("explain", "log", "default", "--json").json["findings"]
+    assert finding["command"] == "tfenv create default --with easydict"
+
+
+@pytest.mark.parametrize("folder", ["/usr/lib/python3.6/site-packages", r"C:\Python\Python36\Lib"])
+def test_the_versions_of_the_environment_are_not_laid_on_a_log_of_another_python(
+    create, tfenv, project, folder
+):
+    create()
+    (project / "log").write_text(
+        f'Traceback (most recent call last):\n  File "{folder}/runpy.py", line 9, in run\n'
+        '  File "train.py", line 3, in <module>\n    np.trapezoid(x)\n'
+        "AttributeError: module 'numpy' has no attribute 'trapezoid'\n"
+    )
+    (alone,) = tfenv("explain", "log", "--json").json["findings"]
+    cause, other = tfenv("explain", "log", "default", "--json").json["findings"]
+    assert cause == alone and "older" in cause["message"]
+    assert other["message"] == f"Python 3.6 wrote this log, and this environment has {PYTHON}."
+
+
+def test_the_environment_settles_that_a_module_is_a_package_s(create, registry, tfenv, project):
+    registry.add_wheel("tinylog", "2.0", files={"tinylog.py": ""})
+    create("--with", "tinylog")
+    (project / "log").write_text(explained_run("import tinylog; tinylog.setup()").stderr)
+    assert tfenv("explain", "log", "--json").json["verdict"] == "unrecognised"
+    (finding,) = tfenv("explain", "log", "default", "--json").json["findings"]
+    assert "which the installed tinylog lacks" in finding["message"]
+
+
+def test_a_package_that_leaks_in_from_another_python_is_not_a_log_of_that_one(
+    create, monkeypatch, tmp_path
+):
+    create()
+    leak = tmp_path / "lib/python3.6/site-packages"
+    put(leak / "tinylog.py", "raise RuntimeError('out of phase')")
+    monkeypatch.setenv("PYTHONPATH", str(leak))
+    said = explained_run("import sys; print(sys.path); import tinylog").stderr
+    assert "out of phase" in said and "wrote this log" not in said

@@ -10,11 +10,12 @@ from tfenv.base.progress import SILENT
 from tfenv.base.values import line_of, shell_word
 from tfenv.doctor.diagnosis import advise, doctor_command
 from tfenv.doctor.examine import examine
+from tfenv.doctor.other_python import of_other_version, with_installed_module
 from tfenv.doctor.subject import Subject
 from tfenv.faults.catalogue import Finding, load_catalogue
 from tfenv.faults.change import FROM_HERE
 from tfenv.faults.explain import Explanation, explain
-from tfenv.faults.facts import Facts, releases_of
+from tfenv.faults.facts import Facts, other_python, releases_of
 from tfenv.faults.fitted_changes import with_installed_builds, with_release_for_keras
 from tfenv.faults.frames import PROJECT
 from tfenv.faults.hiding import hiding_in_folder
@@ -64,11 +65,22 @@ class LogJoiner:
         capability = max(
             filter(None, (gpu.capability for gpu in subject.machine.gpus)), default=None
         )
-        return Facts(line_of(subject.version), subject.platform, known, releases, capability)
+        return Facts(
+            python=line_of(subject.version),
+            platform=subject.platform,
+            versions=known,
+            releases=releases,
+            capability=capability,
+            packages=frozenset(subject.packages),
+            import_path=tuple(map(str, subject.import_path)),
+        )
 
     def explain(self, log: IO[bytes]) -> Explanation:
         explanation = explain(log, self._subject.matrix, self.facts)
-        findings = [self._for_this_environment(each) for each in explanation.findings]
+        findings = [with_installed_module(each, self._subject) for each in explanation.findings]
+        if python := other_python(explanation.frames, self.facts):
+            return of_other_version(explanation._replace(findings=findings), python, self._subject)
+        findings = [self._for_this_environment(each) for each in findings]
         if own := self._in_the_folder(explanation):
             findings = [own, *(each for each in findings if not each.is_cause)]
         elif explanation.is_open and (explanation.error or findings):

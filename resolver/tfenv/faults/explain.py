@@ -6,7 +6,7 @@ from typing import IO, Any, Literal, NamedTuple
 
 from tfenv.faults.catalogue import PROGRAM, Finding, load_catalogue
 from tfenv.faults.consequences import consequences, with_earlier_causes
-from tfenv.faults.facts import Facts, read_facts
+from tfenv.faults.facts import Facts, other_python, read_facts
 from tfenv.faults.failure import Failure
 from tfenv.faults.frames import Frame
 from tfenv.faults.glosses import glossed, load_translations
@@ -74,10 +74,17 @@ class Explanation(NamedTuple):
 
 
 def explain(stream: IO[bytes], matrix: Matrix, installed: Facts | None = None) -> Explanation:
-    """``installed`` is what the environment itself says, which wins over the log."""
+    """``installed`` is what the environment itself says, which wins over a log of its Python."""
     signs = _read(stream, matrix)
+    if installed:
+        found = _explanation(signs, installed, matrix)
+        if not other_python(found.frames, installed):
+            return found
     text = f"{signs.whole.head}\n{signs.whole.ending.text()}"
-    facts = installed or read_facts(text, signs.facts, matrix)
+    return _explanation(signs, read_facts(text, signs.facts, matrix), matrix)
+
+
+def _explanation(signs: SignReader, facts: Facts, matrix: Matrix) -> Explanation:
     signs.running = facts.releases
     reasoning = _reasoning(signs, facts, matrix)
     found = Explanation(reasoning.findings, reasoning.error, reasoning.frames, facts)

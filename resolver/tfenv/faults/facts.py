@@ -1,7 +1,7 @@
 """What a log, or the environment itself, tells about the versions in play."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from packaging.utils import canonicalize_name
@@ -9,6 +9,7 @@ from packaging.version import Version
 
 from tfenv.base.requirements import TENSORFLOW_PACKAGES
 from tfenv.base.values import Platform
+from tfenv.faults.frames import Frame
 from tfenv.faults.log_knowledge import load_log_knowledge
 from tfenv.faults.log_places import releases_logging
 from tfenv.matrix.model import Matrix
@@ -18,6 +19,8 @@ _PYTHON = re.compile(
     r"|\bc?python[ :=]+(?:version:? )?([23])\.(\d{1,2})\b"
     r"|-cp([23])(\d{1,2})-"
 )
+# Only the folders that Python itself names, since people name theirs after other versions.
+_FOLDER_OF_PYTHON = re.compile(r"/lib(?:64)?/python([23])\.(\d{1,2})/|/Python/Python(3)(\d{1,2})/")
 _REFUSED_WHEEL = re.compile(
     r"(?<![\w.+-])([\w.+-]{1,200}\.whl)\s{1,9}is\s{1,9}not\s{1,9}a\s{1,9}supported\s{1,9}wheel"
 )
@@ -40,6 +43,7 @@ class Facts(NamedTuple):
     """``releases`` are those that may be running, and ``versions`` are known exactly.
 
     A log shows only the system, so its ``platform`` is the usual one for that system.
+    Only an environment tells the names of all its ``packages``, and its ``import_path``.
     """
 
     python: Version | None
@@ -47,6 +51,8 @@ class Facts(NamedTuple):
     versions: Mapping[str, Version]
     releases: tuple[Version, ...]
     capability: Version | None
+    packages: frozenset[str] = frozenset()
+    import_path: tuple[str, ...] = ()
 
     @property
     def tensorflow(self) -> Version | None:
@@ -75,6 +81,15 @@ def read_facts(text: str, signs: set[str], matrix: Matrix) -> Facts:
     platform = next((system for sign, system in systems.items() if sign in signs), None)
     releases = _possible_releases(text, versions.get("tensorflow"), python, matrix)
     return Facts(python, platform, versions, releases, _last_version(_CARD, text))
+
+
+def other_python(frames: Sequence[Frame], installed: Facts) -> Version | None:
+    """The one whose files are in the frames, if that is not the environment's."""
+    # PYTHONPATH may lead this Python to the packages of another.
+    if any(frame.path.startswith(installed.import_path) for frame in frames):
+        return None
+    python = _last_version(_FOLDER_OF_PYTHON, "\n".join(frame.posix_path for frame in frames))
+    return python if installed.python and python != installed.python else None
 
 
 def releases_of(version: Version | None, matrix: Matrix) -> tuple[Version, ...]:

@@ -71,6 +71,7 @@ class UntabledName(NameQuestion):
         if place := re.search(r"' \((\S.*)\)", message):
             return "-packages" in place[1] or "unknown location" in place[1]
         is_known = module in self._code.providers or self._logs.may_be_package(module)
+        is_known = is_known or canonicalize_name(module) in self._facts.packages
         has_frames = any(frame.owner == module for frame in self._raised.frames)
         is_used_by_a_package = self._asker != PROJECT and module[:1].isalpha()
         return is_known or has_frames or is_used_by_a_package

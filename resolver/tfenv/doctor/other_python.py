@@ -1,0 +1,60 @@
+"""A log that another Python wrote than the environment's, as a notebook's kernel or an editor's."""
+
+import re
+from importlib.machinery import PathFinder
+
+from packaging.version import Version
+
+from tfenv.base.values import line_of
+from tfenv.doctor.subject import Subject
+from tfenv.faults.catalogue import Finding, load_catalogue
+from tfenv.faults.change import Change
+from tfenv.faults.explain import Explanation
+
+_MISSING = re.compile(r"No module named '(\w{1,80})'")
+
+
+def of_other_version(explanation: Explanation, python: Version, subject: Subject) -> Explanation:
+    """Adds that as a guess, since the error may come with the environment's Python too."""
+    causes, advice = [each for each in explanation.findings if each.is_problem], _advice(subject)
+    if explanation.verdict == "program" or any(each.advice == advice for each in causes):
+        return explanation
+    own = line_of(subject.version)
+    message = f"Python {python} wrote this log, and this environment has {own}."
+    finding = load_catalogue(subject.matrix.folder).finding("environment-not-active", message)
+    rest = [each for each in explanation.findings if not each.is_cause]
+    guess = finding._replace(advice=advice, is_certain=False)
+    return explanation._replace(findings=[*causes, guess, *rest])
+
+
+def with_installed_module(finding: Finding, subject: Subject) -> Finding:
+    """A module that the log misses needs no install if the environment has it."""
+    missing = _MISSING.search(finding.line or "") if finding.is_problem else None
+    if not (missing and _has_module(subject, missing[1])):
+        return finding
+    message = (
+        f"This environment has {missing[1]}, and the Python that ran the program did not find it. "
+        "That was another Python, or the log is older than the install."
+    )
+    return finding._replace(
+        message=message, advice=_advice(subject), command=None, change=Change(), is_certain=True
+    )
+
+
+def _has_module(subject: Subject, name: str) -> bool:
+    """A bare folder of that name, as a removed package leaves, does not count."""
+    found = PathFinder.find_spec(name, [str(folder) for folder in subject.import_path])
+    return bool(found and found.origin)
+
+
+def _advice(subject: Subject) -> str:
+    """The path of a Python that tfenv has built changes with each build."""
+    if record := subject.prefix.record:
+        return (
+            f"In the project's folder, put the command after `tfenv run -n {record.name} --`. "
+            f"For a notebook, `tfenv create {record.name} --kernel` adds a kernel."
+        )
+    return (
+        f"Run the program with {subject.python}. "
+        "In a notebook or an editor, choose that Python as the kernel or the interpreter."
+    )
