@@ -24,10 +24,6 @@ NO_KEYWORD = "TypeError: {}() got an unexpected keyword argument '{}'"
         (NO_ATTRIBUTE.format("tensorflow", "complex_abs"), "TensorFlow 0.12"),
         (NO_KEYWORD.format("concat", "concat_dim"), "TensorFlow 0.12"),
         (NO_KEYWORD.format("sigmoid_cross_entropy_with_logits", "targets"), "TensorFlow 0.12"),
-        (
-            "ImportError: cannot import name 'SReLU' from 'keras.layers.advanced_activations'",
-            "Keras 1.2",
-        ),
     ],
 )
 def test_a_name_that_went_early_is_no_typing_mistake_and_has_no_command(explained, error, last):
@@ -114,3 +110,16 @@ def test_a_name_of_contrib_that_no_table_has_may_be_of_an_earlier_day(explained)
     error = "AttributeError: module 'tensorflow.contrib.learn' has no attribute 'TensorFlowDNN'"
     finding = explained(error).findings[0]
     assert (finding.code, finding.is_certain) == ("tensorflow-too-new", False)
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        "ImportError: cannot import name 'SReLU' from 'keras.layers.advanced_activations'",
+        "ImportError: cannot import name 'initializations' from 'keras'",
+    ],
+)
+def test_what_the_last_keras_1_has_gets_that_one(explained, tfenv, error):
+    command = explained(traceback(error)).findings[0].command
+    assert command == "tfenv create --from . --with keras==1.2.2"
+    assert tfenv("plan", "--cpu", *command.split()[-2:], "--json").json["tensorflow"] == "1.15.5"

@@ -174,7 +174,7 @@ def _companions(subject: Subject, release: Release, told: set[str]) -> Iterator[
         if not row or name in told or may_have_caught_up:
             continue
         seen = subject.tf1_layer.seen_by(name) if subject.tf1_layer else release.version
-        fitting = [each for each in rows if seen in each.made_for]
+        fitting = [each for each in rows if seen in each.made_for and not each.only_if_asked]
         wanted = f"{name}>={fitting[0].first},<{fitting[-1].below}" if fitting else ""
         if seen not in (*row.made_for, *row.may_work):
             code = "keras-tf-version-skew" if "keras" in name else "companion-version-skew"

@@ -1,4 +1,4 @@
-"""Names that came or went before TensorFlow 1.4 and Keras 2, the oldest that tfenv builds."""
+"""Names that came or went before TensorFlow 1.4 and Keras 2, where the main tables start."""
 
 from collections.abc import Iterator
 

@@ -41,10 +41,12 @@ def with_release_for_keras(change: Change, tensorflow: Version | None, matrix: M
 
 
 def _lines_taking(wanted: SpecifierSet, matrix: Matrix) -> list[Version]:
-    versions = list(wanted.filter(name_table(matrix.folder, "keras").published))
+    pairings = matrix.companions["keras"]
+    known = [pairings[0].first, *name_table(matrix.folder, "keras").published]
+    versions = list(wanted.filter(known))
     lines = {
         line_of(release)
-        for pairing in matrix.companions["keras"]
+        for pairing in pairings
         for release in pairing.made_for
         for keras in versions
         if pairing.covers(keras)

@@ -133,7 +133,13 @@ class _TabledName(NameQuestion):
         else:
             return None
         message = f"{self._who} uses {lacking}, which {last}."
-        advice = "Port the code. tfenv builds nothing older than TensorFlow 1.4 and Keras 2.0."
+        oldest = self._matrix.companions["keras"][0].first
+        if table.module == "keras" and line == line_of(oldest):
+            advice = f"Port the code to Keras 2, or use Keras {oldest} with TensorFlow 1."
+            return self._found("tensorflow-too-new", message, advice, Change((f"keras=={oldest}",)))
+        advice = (
+            f"Port the code. tfenv builds nothing older than TensorFlow 1.4 and Keras {oldest}."
+        )
         return self._found("tensorflow-too-new", message, advice)._replace(command=None)
 
     def _of_early_release(self, table: NameTable) -> Finding | None:

@@ -104,6 +104,9 @@ class FrameworkFit:
     def least_loss(self, release: Version) -> Loss:
         return self.loss(self.best_setup(release))
 
+    def takes_pinned_keras(self, release: Version) -> bool:
+        return any(each.keras and each.keras in self._keras_pins for each in self.setups(release))
+
     def deciding(self, lacking: Setup, having: Setup) -> tuple[str, str] | None:
         """The first need that only the second serves, in the main code if any, and where it is."""
         for file in sorted(self._demands, key=lambda file: not file.is_main):

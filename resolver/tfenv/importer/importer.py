@@ -126,8 +126,10 @@ class Importer:
             releases, pythons = versions.allowed_releases(reading, *about, may_move)
         inferred = self._inference.infer(reading, releases, is_asked=bool(tf))
         releases = releases if tf else inferred.releases
+        packages = found.needs
         if may_move:
             pythons = versions.fitting_python(reading, pythons, releases, matrix)
+            packages = [versions.working_version(reading, need, matrix) for need in packages]
         self._report_channels(reading, channels)
         supplied = self._inferred_needs(reading, inferred)
         report = self._report(reading, inferred, is_asked=bool(tf))
@@ -137,7 +139,7 @@ class Importer:
             tensorflow=None if tf else releases.text(every_release),
             python=pythons.text(every_python),
             origins=tuple((key, origin) for key, origin in origins if origin),
-            needs=_without_repeats(found.needs),
+            needs=_without_repeats(packages),
             constraints=tuple(dict.fromkeys(need.text for need in found.constraints)),
             indexes=self._indexes,
             find_links=self._find_links,

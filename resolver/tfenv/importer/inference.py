@@ -78,7 +78,7 @@ class Inference:
         choice.follow_tested(stated)
         has_code = not self._modules.isdisjoint(FRAMEWORKS)
         choice.follow_open_bounds([*tensorflow, *stated], has_code)
-        self._follow_keras_floor(age)
+        self._date_by_keras(age)
         choice.follow_examples()
         estimate = age.estimate if self._is_old(age.estimate) else None
         inferred = Inferred(releases=choice.allowed, bounds=bounds, age=estimate and estimate.day)
@@ -134,10 +134,17 @@ class Inference:
                 versions &= parsed.specifier
         return versions
 
-    def _follow_keras_floor(self, age: Age) -> None:
-        """With no history, a bound such as keras>=2.2 shows that the project is for Keras 2."""
+    def _date_by_keras(self, age: Age) -> None:
+        """With no history, a bound such as keras>=2.2 shows that the project is for Keras 2.
+
+        The table of names starts with Keras 2, so it cannot date a pin on an earlier one.
+        """
+        timeline = self._timelines["keras"]
+        first = timeline.versions[0]
         for need in (need for need in self._found.needs if need.name == "keras"):
-            if not age.has_history and re.search(r">=? *2\b", need.text):
+            if specifier_of(need).is_disjoint(SpecifierSet(f">={first}")):
+                age.not_after(Clue(timeline.first_day(first), *need))
+            elif not age.has_history and re.search(r">=? *2\b", need.text):
                 age.not_after(Clue(self._knowledge.eras[-1].until, *need))
 
     def _as_known(self, need: Dependency) -> Dependency:

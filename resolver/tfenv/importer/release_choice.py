@@ -115,6 +115,9 @@ class ReleaseChoice:
             # A bound such as <2.18 shows that its writer knew the era of the releases below it.
             is_bounded = self.lines[-1] in in_time
             in_era = [each for each in in_time if is_bounded or line_of(each) <= last]
+            # Keras 3 came within the era of Keras 2.
+            if not any(map(self._fit.takes_pinned_keras, in_era)):
+                in_era = [each for each in in_time if self._fit.takes_pinned_keras(each)] or in_era
             chosen = (in_era or in_time or self.best[:1])[-1]
         if estimate and (chosen != self.best[-1] or not reason):
             reason = estimate.entry, estimate.origin

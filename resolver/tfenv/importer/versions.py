@@ -114,6 +114,15 @@ def fitting_python(
     return AllowedVersions([nearest], pythons.origin)
 
 
+def working_version(reading: Reading, need: Dependency, matrix: Matrix) -> Dependency:
+    """In place of a companion that is older than all of tfenv's releases."""
+    if not (row := matrix.first_working(need.name, specifier_of(need))):
+        return need
+    reason = f"becomes {row.first}, the first that works with a TensorFlow that tfenv builds"
+    reading.report(need.origin, need.text, f"{reason}; --no-loosen keeps it")
+    return need._replace(text=f"{need.name}=={row.first}")
+
+
 def is_before_all(need: Dependency, matrix: Matrix) -> bool:
     return specifier_of(need).is_disjoint(SpecifierSet(f">={min(matrix.releases)}"))
 

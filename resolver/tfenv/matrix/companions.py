@@ -27,6 +27,7 @@ def read_companions(files: MatrixFiles, span: Spans) -> dict[str, tuple[Pairing,
                 not_with=row.optional("not_with", str),
                 adds=row.each("adds", str),
                 limits=row.each("limits", str),
+                only_if_asked=row.flag("only_if_asked"),
             )
             for (first, row), below in zip(rows.items(), ends, strict=True)
         )

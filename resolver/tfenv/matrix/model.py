@@ -219,6 +219,7 @@ class Pairing(NamedTuple):
     not_with: str | None
     adds: tuple[str, ...]
     limits: tuple[str, ...]
+    only_if_asked: bool = False
 
     def covers(self, version: Version) -> bool:
         return self.first <= version < self.below
@@ -375,6 +376,13 @@ class Matrix:
     def newest_paired(self) -> Version:
         """The last release that the table of companions was written for."""
         return self.companions["keras"][-1].made_for[-1]
+
+    def first_working(self, companion: str, versions: SpecifierSet) -> Pairing | None:
+        """Its first versions that work whole with any release, if all of these are older."""
+        for row in self.companions.get(companion, ())[:1]:
+            if row.only_if_asked and versions.is_disjoint(SpecifierSet(f">={row.first}")):
+                return row
+        return None
 
     def releases_in_line(self, version: Version) -> list[Release]:
         """Those with the same first two numbers, oldest first."""

@@ -158,6 +158,9 @@ def _objection(
         if limit.package == name and limit.versions.is_disjoint(versions):
             why = f": {limit.why}" if limit.why else ""
             return f"{tensorflow} needs {name}{limit.versions}, not {package}{why}."
+    first = target.matrix.first_working(name, versions)
+    if first and release.version not in first.made_for:
+        return f"{package} is far too old for {tensorflow}."
     rows = _pairings(name, versions, target)
     # A release that was added after the table was written is left to the resolver.
     if not rows or release.version > target.matrix.newest_paired:
@@ -182,6 +185,12 @@ def _pair(
     python: Version,
     target: Target,
 ) -> None:
+    if first := target.matrix.first_working(package.name, versions):
+        only_a_part = (
+            f"{package} is older than every release that tfenv builds, so parts of it fail."
+        )
+        fit.findings.append(("risk", f"{only_a_part} {first.first} is the first that works."))
+        fit.limits.extend(first.limits)
     every = _pairings(package.name, versions, target)
     usable = [row for row in every if not row.pythons or python in row.pythons]
     paired = _paired_release(package.name, release, target)
@@ -202,7 +211,8 @@ def _paired_release(name: str, release: Release, target: Target) -> Version:
 
 def _pairings(name: str, versions: SpecifierSet, target: Target) -> list[Pairing]:
     rows = target.matrix.companions.get(name, ())
-    return [r for r in rows if not specifier(f">={r.first},<{r.below}").is_disjoint(versions)]
+    allowed = [r for r in rows if not specifier(f">={r.first},<{r.below}").is_disjoint(versions)]
+    return [row for row in allowed if not row.only_if_asked] or allowed
 
 
 def _made_for(rows: Sequence[Pairing]) -> str:
