@@ -1,6 +1,9 @@
 """Saved models. tests/data/models has tiny ones that TensorFlow 1.15.5 and 2.22.0 wrote."""
 
 import contextlib
+import json
+import re
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -8,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from packaging.version import Version
 
+from tests.faults.test_reasoning import traceback
 from tfenv.base.errors import BadInput
 from tfenv.faults.facts import Facts
 from tfenv.faults.model_causes import explain_model
@@ -74,3 +78,40 @@ def test_a_damaged_model_gives_an_answer_or_a_message(matrix, tmp_path, name, at
     path.write_bytes(whole[:at] + junk + (b"" if is_cut else whole[at + len(junk) :]))
     with contextlib.suppress(BadInput):
         assert explain_model(path, matrix, None).model.writer
+
+
+def test_the_packages_of_custom_layers_are_added_where_they_are_known(tfenv, project):
+    modules = ["keras.layers", "keras_cv.src.layers", "my_layers", "builtins", "__main__", None]
+    with zipfile.ZipFile(project / "model.keras", "w") as archive:
+        archive.writestr("metadata.json", json.dumps({"keras_version": "3.4.1"}))
+        archive.writestr("config.json", json.dumps([{"module": each} for each in modules]))
+    plan = tfenv("plan", "--from", "model.keras", "--cpu", "--json").json
+    assert [each for each in plan["pip"] if "==" not in each] == ["keras-cv"]
+    said = " ".join(tfenv("plan", "--from", "model.keras", "--cpu").out.split())
+    assert re.findall(r"a class of (\w+)", said) == ["keras_cv", "my_layers"]
+
+
+@pytest.mark.parametrize("module", ["keras_lmu", "my_layers"])
+def test_a_class_that_is_not_located_is_in_the_module_that_the_error_names(explained, module):
+    error = (
+        "TypeError: Could not locate class 'LMU'. Make sure custom classes are decorated. "
+        f"Full object config: {{'module': '{module}.layers', 'class_name': 'LMU'}}"
+    )
+    first = explained(traceback(error, "load_model(path)")).findings[0]
+    assert first.code == "user-code"
+    assert f"It is in {module}. Import that" in first.remedy
+
+
+@pytest.mark.parametrize(
+    ("source", "error", "is_offered"),
+    [
+        ("load_model(path)", "ValueError: Unknown optimizer: Custom>Adam", True),
+        ("load_model(path)", "ValueError: Unknown loss function: dice_loss", True),
+        ("load_model(path)", "ValueError: Optimizer weight shape (8,) not compatible with", True),
+        ("load_model(path)", "ValueError: Unknown layer: Functional", False),
+        ("model.compile(loss='dice_loss')", "ValueError: Unknown loss function: dice_loss", False),
+    ],
+)
+def test_what_only_training_needs_can_be_left_out(explained, source, error, is_offered):
+    remedy = explained(traceback(error, source)).findings[0].remedy
+    assert ("compile=False" in remedy) == is_offered

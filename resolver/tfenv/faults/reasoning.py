@@ -41,6 +41,7 @@ from tfenv.faults.stale_kernel import with_restart
 from tfenv.faults.stated_needs import stated_need
 from tfenv.faults.systems import causes_on_this_system, on_this_system
 from tfenv.faults.tensorflow_behaviours import tensorflow_behaviour_cause
+from tfenv.faults.training_state import with_way_round
 from tfenv.matrix.model import Matrix
 
 _NOT_THE_CAUSE = "This did not cause the error, and matters only if you want the GPU."
@@ -81,7 +82,8 @@ class Reasoning:
             ranked = (for_a_pickle(each, frames) for each in self._ranked(failure, problems))
             cured = (with_fitting_cure(each, frames, matrix) for each in ranked)
             useful = (without_idle_change(each, facts, matrix) for each in cured)
-            problems = [with_restart(each, frames) for each in useful]
+            advised = (with_way_round(each, signs.facts) for each in useful)
+            problems = [with_restart(each, frames) for each in advised]
         elif not problems:
             problems = self._doubts(signs.whole)
         self.findings = [*(on_this_system(each, facts) for each in problems), *harmless]

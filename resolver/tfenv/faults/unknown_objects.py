@@ -25,7 +25,7 @@ _UNINTERPRETED = re.compile(rf"Could not interpret {_KIND} identifier: (\w{{1,80
 _NOT_LOCATED = re.compile(
     r"(?:Could not locate|Cannot deserialize) (class|function|object)(?: of type)? ['`](\w{1,80})"
 )
-_OF_KERAS = "config: {'module': 'keras"
+_MODULE = re.compile(r"config: \{'module': '(\w{1,80})")
 _OPERATIONS = "keras.src.ops"
 _LOADING = re.compile(r"load|from_json|from_yaml")
 
@@ -39,9 +39,21 @@ def unknown_object_cause(raised: Raised, facts: Facts, matrix: Matrix) -> Findin
         return told or _in_keras_2(found[1], found[2], is_in_code, matrix)
     inner = innermost_words(raised)
     if (found := _NOT_LOCATED.search(inner)) and not was_ever_in_keras(found[2], matrix):
-        return _custom(found[1], found[2], matrix) if _OF_KERAS not in inner else None
+        return _not_located(found[1], found[2], inner, matrix)
     found = _UNINTERPRETED.search(text)
     return _in_keras_3(found[1], found[2], matrix) if found else None
+
+
+def _not_located(kind: str, name: str, words: str, matrix: Matrix) -> Finding | None:
+    """The configuration that the error quotes may name the module that has it."""
+    module = next(iter(_MODULE.findall(words)), None)
+    if module == "keras":
+        return None
+    custom = _custom(kind, name, matrix)
+    if module in (None, "builtins", "__main__"):
+        return custom
+    advice = f"It is in {module}. Import that before load_model, or pass it in custom_objects."
+    return custom._replace(advice=advice)
 
 
 def _operation(name: str, facts: Facts, matrix: Matrix) -> Finding | None:

@@ -1,7 +1,10 @@
 """A saved model, as a project that needs the versions which open it."""
 
+import sys
+from collections.abc import Iterable
 from pathlib import Path
 
+from tfenv.importer.code import FRAMEWORKS
 from tfenv.importer.model import Entry, Reading
 from tfenv.matrix.code_knowledge import load_code_knowledge
 from tfenv.matrix.model import Matrix
@@ -26,6 +29,21 @@ def read_saved_model(reading: Reading, path: Path, matrix: Matrix) -> None:
     for text in needs:
         reading.add(Entry("pip", text, origin))
     reading.report(origin, "the model", f"written by {model.writer}")
+    _add_modules(reading, model.stamps.modules, origin, matrix)
     if model.python:
         reading.add(Entry("python", str(model.python), origin))
         reading.report(origin, "a Lambda layer", f"holds code for Python {model.python}")
+
+
+def _add_modules(reading: Reading, modules: Iterable[str], origin: str, matrix: Matrix) -> None:
+    """Only a package that tfenv knows is added, and never whatever a file names."""
+    providers = load_code_knowledge(matrix.folder).providers
+    for module in modules:
+        if module in (*FRAMEWORKS, "tf_keras") or module in sys.stdlib_module_names:
+            continue
+        if module in providers:
+            reading.add(Entry("pip", providers[module][0], origin))
+            reason = f"adds {providers[module][0]}"
+        else:
+            reason = "is in your own code, or in a package that --with can add"
+        reading.report(origin, f"a class of {module}", reason)

@@ -21,15 +21,18 @@ _LARGEST_CONFIG = 64 << 20
 _VERSION = rb"(\d{1,3}\.\d{1,3}\.\d{1,3}(?:-tf)?)"
 # Keras writes a Lambda layer's function as marshalled code, in base64.
 _CODE = re.compile(rb'"(?:function|code)": ?\[?"((?:4w|Yw)[A-Za-z0-9+/\\n]{40,200})')
+_MODULE = re.compile(rb'"module": ?"([A-Za-z]\w{0,80})[."]')
+_MOST_MODULES = 20
 
 
 class Stamps(NamedTuple):
-    """``code`` is the start of a Lambda layer's bytecode."""
+    """``code`` is the start of a Lambda layer's bytecode. ``modules`` hold the model's classes."""
 
     format: str
     keras: str | None = None
     tensorflow: str | None = None
     code: bytes | None = None
+    modules: tuple[str, ...] = ()
 
 
 def is_model(path: Path) -> bool:
@@ -49,9 +52,7 @@ def read_stamps(path: Path) -> Stamps:
                 stamps = _saved_model(data, path)
             elif data[:8] == hdf5.MAGIC:
                 version = _version(hdf5.text_attribute(data, "keras_version"))
-                stamps = Stamps(
-                    "HDF5", version, None, _code(hdf5.text_attribute(data, "model_config"))
-                )
+                stamps = _of_keras("HDF5", version, hdf5.text_attribute(data, "model_config"))
             elif data[:2] == b"PK":
                 stamps = _keras_archive(path)
             elif data[:20] == b"version https://git-":
@@ -90,7 +91,12 @@ def _keras_archive(path: Path) -> Stamps:
             with archive.open(name) as member:
                 parts[name] = member.read(_LARGEST_CONFIG)
     version = parts.get("metadata.json", b"").partition(b'"keras_version"')[2][:40]
-    return Stamps(".keras", _version(version), None, _code(parts.get("config.json")))
+    return _of_keras(".keras", _version(version), parts.get("config.json"))
+
+
+def _of_keras(format: str, version: str | None, config: bytes | None) -> Stamps:
+    modules = [name.decode() for name in dict.fromkeys(_MODULE.findall(config or b""))]
+    return Stamps(format, version, None, _code(config), tuple(modules[:_MOST_MODULES]))
 
 
 def _version(text: bytes | None) -> str | None:
