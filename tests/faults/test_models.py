@@ -115,3 +115,26 @@ def test_a_class_that_is_not_located_is_in_the_module_that_the_error_names(expla
 def test_what_only_training_needs_can_be_left_out(explained, source, error, is_offered):
     remedy = explained(traceback(error, source)).findings[0].remedy
     assert ("compile=False" in remedy) == is_offered
+
+
+# The header of lambda x: x / 127.5 - 1, and its first instructions.
+HEADER = "01000000 00000000 01000000 02000000 53000000 73 0c000000"
+
+
+@pytest.mark.parametrize(
+    ("code", "python"),
+    [
+        (f"e3 {HEADER} 7c0000 640100 1b", "<3.6"),
+        (f"e3 {HEADER} 7c00 6401 1b00", "<3.8"),
+        (f"63 {HEADER.replace('00000000 ', '', 1)} 7c0000 640100 15", "<3"),
+    ],
+)
+def test_a_lambda_layer_as_the_first_versions_of_keras_wrote_it(tfenv, project, code, python):
+    with zipfile.ZipFile(project / "model.keras", "w") as archive:
+        archive.writestr("metadata.json", json.dumps({"keras_version": "2.0.5"}))
+        function = [bytes.fromhex(code).decode("latin-1"), None, None]
+        archive.writestr("config.json", json.dumps({"function": function}))
+    answer = tfenv("explain", "model.keras", "--json").json
+    assert answer["model"]["python"] == python
+    assert ("builds no such Python" in answer["findings"][0]["remedy"]) == (python != "<3.8")
+    assert tfenv("plan", "--from", "model.keras", "--cpu", "--json").json["python"] == "3.6"

@@ -22,6 +22,12 @@ def explain_model(path: Path, matrix: Matrix, installed: Facts | None) -> Explan
         for code, why, is_certain in (_mismatches(model, installed) if installed else ())
     ]
     advice = "This builds an environment with those versions."
+    if model.python and not any(f"{each}.0" in model.python for each in matrix.usable_pythons):
+        advice = (
+            "tfenv builds no such Python. Build the model in code, and load only its weights. "
+            "This builds the nearest environment."
+        )
+        findings = [each._replace(advice=advice) for each in findings]
     about = catalogue.finding("saved-model", written)._replace(advice=advice, command=command)
     return Explanation(findings or [about], facts=installed, model=model)
 

@@ -2,6 +2,7 @@
 
 import base64
 import binascii
+import json
 import mmap
 import re
 import zipfile
@@ -21,6 +22,10 @@ _LARGEST_CONFIG = 64 << 20
 _VERSION = rb"(\d{1,3}\.\d{1,3}\.\d{1,3}(?:-tf)?)"
 # Keras writes a Lambda layer's function as marshalled code, in base64.
 _CODE = re.compile(rb'"(?:function|code)": ?\[?"((?:4w|Yw)[A-Za-z0-9+/\\n]{40,200})')
+# Its early versions write each byte as a letter of the JSON text.
+_RAW_CODE = re.compile(
+    rb'"function": ?\["((?:\\u00e3|c(?=\\u00))(?:\\u\w{4}|\\[^u]|[^"\\]){1,100})'
+)
 _MODULE = re.compile(rb'"module": ?"([A-Za-z]\w{0,80})[."]')
 _MOST_MODULES = 20
 
@@ -105,6 +110,8 @@ def _version(text: bytes | None) -> str | None:
 
 
 def _code(config: bytes | None) -> bytes | None:
+    if raw := _RAW_CODE.search(config or b""):
+        return str(json.loads(b'"%s"' % raw[1])).encode("latin-1", "replace")
     if not (found := _CODE.search(config or b"")):
         return None
     letters = found[1].replace(b"\\n", b"").replace(b"\\", b"")
