@@ -3,8 +3,9 @@
 import re
 from collections.abc import Sequence
 
+from tfenv.faults.ending import ending_failure
 from tfenv.faults.error_pages import with_frames_of_pages
-from tfenv.faults.failure import REACH, Failure, Raised, ending_failure
+from tfenv.faults.failure import REACH, Failure, Raised
 from tfenv.faults.handlers import reported_failure, without_expected_errors
 
 # A script may call another, which calls a third.

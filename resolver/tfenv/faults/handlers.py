@@ -6,8 +6,10 @@ If it expected that one and tried another way, it is the second. If it only repo
 import re
 from collections.abc import Sequence
 
-from tfenv.faults.failure import CAUSED, HANDLED, Failure, Raised, ending_failure
+from tfenv.faults.ending import ending_failure
+from tfenv.faults.failure import Failure, Raised
 from tfenv.faults.frames import PROJECT, Frame
+from tfenv.faults.tracebacks import CAUSED, HANDLED
 
 _OF_AN_ABSENCE = re.compile(
     r"No module named|cannot import name|has no attribute|No such file or directory"

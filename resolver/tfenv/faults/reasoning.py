@@ -8,23 +8,16 @@ from tfenv.faults.bystanders import with_fitting_cure
 from tfenv.faults.catalogue import PROGRAM, Finding, Symptom, load_catalogue
 from tfenv.faults.crash_causes import crash_causes
 from tfenv.faults.crash_stack import crash_stack
+from tfenv.faults.ending import has_stopped
 from tfenv.faults.exception_causes import overriding_cause, reasoned_cause
 from tfenv.faults.facts import Facts
-from tfenv.faults.failure import (
-    Failure,
-    Raised,
-    alarming_lines,
-    frames_of,
-    has_stopped,
-    is_information,
-    is_remark,
-    warning_lines,
-)
+from tfenv.faults.failure import Failure, Raised, frames_of
 from tfenv.faults.frames import Frame
 from tfenv.faults.idle_changes import is_ruled_out, without_idle_change
 from tfenv.faults.install_causes import install_cause, line_showing
 from tfenv.faults.launchers import end_of_output
 from tfenv.faults.log_knowledge import load_log_knowledge
+from tfenv.faults.log_lines import alarming_lines, is_information, is_remark, warning_lines
 from tfenv.faults.misfits import misfit
 from tfenv.faults.model_loading import (
     NEWER,
