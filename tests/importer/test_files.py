@@ -82,6 +82,7 @@ def test_python_3_10_is_never_3_1(plan, python):
         ("pandas==1.x#old", "pandas==1.*"),
         ("!pip install -U 'pandas>=1'", "pandas>=1"),
         ("sklearn==0.0", "scikit-learn"),
+        ("matplotlib-base==3.5.2", "matplotlib"),
         ("pandas==1.3.5 \\\n  --hash=sha256:00 \\\n  --hash=sha256:11", "pandas==1.3.5"),
         ("pandas @ file:///C:/ci/pandas_1600/work", "pandas"),
         ("pandas @ file:///home/someone/pandas-1.3.5-cp39-none-any.whl", "pandas==1.3.5"),
