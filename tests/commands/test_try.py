@@ -203,3 +203,24 @@ def test_a_package_that_leaks_in_from_another_python_is_not_a_log_of_that_one(
     monkeypatch.setenv("PYTHONPATH", str(leak))
     said = explained_run("import sys; print(sys.path); import tinylog").stderr
     assert "out of phase" in said and "wrote this log" not in said
+
+
+@pytest.mark.parametrize(
+    ("home", "code", "has_setup", "command"),
+    [
+        (".", "import boxes", True, "tfenv create default --with ."),
+        ("src", "import boxes", True, "tfenv create default --with ."),
+        ("src", "import boxes", False, None),
+        (".", "import importlib.metadata as m; m.version('crates')", True, None),
+    ],
+)
+def test_a_project_that_runs_only_if_it_is_installed(
+    create, project, home, code, has_setup, command
+):
+    create()
+    reads_its_version = "import importlib.metadata; importlib.metadata.version('boxes')"
+    put(project / home / "boxes/__init__.py", reads_its_version)
+    if has_setup:
+        put(project / "setup.py", "from setuptools import setup; setup(name='boxes')")
+    findings = json.loads(explained_run(code, "--json").stdout)["explanation"]["findings"]
+    assert next((each["command"] for each in findings), None) == command

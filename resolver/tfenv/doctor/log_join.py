@@ -19,7 +19,7 @@ from tfenv.faults.facts import Facts, other_python, releases_of
 from tfenv.faults.fitted_changes import with_installed_builds, with_release_for_keras
 from tfenv.faults.frames import PROJECT
 from tfenv.faults.hiding import hiding_in_folder
-from tfenv.faults.own_modules import missing_module, module_in_folder
+from tfenv.faults.own_modules import missing_module, module_in_folder, uninstalled_project
 from tfenv.faults.scan import Hit
 from tfenv.importer.model import Reading
 from tfenv.importer.tree import find_files
@@ -82,7 +82,10 @@ class LogJoiner:
             return of_other_version(explanation._replace(findings=findings), python, self._subject)
         findings = [self._for_this_environment(each) for each in findings]
         if own := self._in_the_folder(explanation):
-            findings = [own, *(each for each in findings if not each.is_cause)]
+            findings = [
+                self._for_this_environment(own),
+                *(each for each in findings if not each.is_cause),
+            ]
         elif explanation.is_open and (explanation.error or findings):
             findings = self._settled(findings)
         joined = explanation._replace(findings=findings, next_step=doctor_command(self._target))
@@ -104,6 +107,7 @@ class LogJoiner:
         if not (error := explanation.error):
             return None
         found = hiding_in_folder(error.line, self._folder, self._subject.matrix)
+        found = found or uninstalled_project(error.line, self._folder, self._subject.matrix)
         is_asked_by_project = all(frame.owner == PROJECT for frame in explanation.frames[-1:])
         if not found and is_asked_by_project and explanation.is_open:
             found = self._own_module(error.line)

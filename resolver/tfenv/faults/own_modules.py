@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tfenv.base.values import shell_word
 from tfenv.faults.catalogue import PROGRAM, Finding, load_catalogue
+from tfenv.faults.change import Change
 from tfenv.faults.failure import Raised
 from tfenv.faults.frames import PROJECT
 from tfenv.faults.name_question import FRAMEWORK
@@ -17,6 +18,10 @@ _MISSING = re.compile(r"No module named '(\w{1,80})'")
 # ROS has a package named tf too.
 _OF_TENSORFLOW = re.compile(r"\btf\.(keras|compat|contrib|data|nn|python)\b")
 _LIKENESS = 0.9
+_NO_METADATA = re.compile(
+    r"DistributionNotFound: The '([\w.-]{1,80})'|No package metadata was found for ([\w.-]{1,80})"
+)
+_INSTALLS_THE_PROJECT = Change((".",))
 
 
 def missing_module(line: str, matrix: Matrix) -> str | None:
@@ -62,12 +67,30 @@ def module_in_folder(
     for home in sorted(homes, key=lambda each: (each.count("/"), each)):
         place = folder / home / module
         if place.is_dir() or place.with_suffix(".py").exists():
-            return _off_the_path(module, home or ".", matrix)
+            found = _off_the_path(module, home or ".", matrix)
+            is_of_package = home == "src" and _is_installable(folder)
+            return found.cured_by(_INSTALLS_THE_PROJECT) if is_of_package else found
     if not homes:
         return None
     message = f"The project has the source of {module} in {min(homes) or '.'}, and no build of it."
     finding = load_catalogue(matrix.folder).finding("package-missing", message)
     return finding._replace(advice="Compile it for this Python, as the project describes.")
+
+
+def uninstalled_project(line: str, folder: Path, matrix: Matrix) -> Finding | None:
+    """A package that reads its own version from its metadata runs only once it is installed."""
+    if not (found := _NO_METADATA.search(line)) or not _is_installable(folder):
+        return None
+    name = found[1] or found[2]
+    if not any((folder / home / name.replace("-", "_")).is_dir() for home in (".", "src")):
+        return None
+    message = f"{name} is the project itself, and it runs only if it is installed."
+    finding = load_catalogue(matrix.folder).finding("package-missing", message)
+    return finding._replace(advice="Install the project.").cured_by(_INSTALLS_THE_PROJECT)
+
+
+def _is_installable(folder: Path) -> bool:
+    return (folder / "setup.py").is_file() or (folder / "pyproject.toml").is_file()
 
 
 def _off_the_path(module: str, home: str, matrix: Matrix) -> Finding:
