@@ -210,6 +210,7 @@ def test_a_package_that_leaks_in_from_another_python_is_not_a_log_of_that_one(
     [
         (".", "import boxes", True, "tfenv create default --with ."),
         ("src", "import boxes", True, "tfenv create default --with ."),
+        (".", "import sys; del sys.path[0]; import boxes", True, "tfenv create default --with ."),
         ("src", "import boxes", False, None),
         (".", "import importlib.metadata as m; m.version('crates')", True, None),
     ],

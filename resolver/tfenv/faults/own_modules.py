@@ -66,10 +66,10 @@ def module_in_folder(
     """``homes`` are the folders, below ``folder``, that hold the module or its source."""
     for home in sorted(homes, key=lambda each: (each.count("/"), each)):
         place = folder / home / module
+        if place.is_dir() and home in ("", "src") and _is_installable(folder):
+            return _not_installed(module, matrix)
         if place.is_dir() or place.with_suffix(".py").exists():
-            found = _off_the_path(module, home or ".", matrix)
-            is_of_package = home == "src" and _is_installable(folder)
-            return found.cured_by(_INSTALLS_THE_PROJECT) if is_of_package else found
+            return _off_the_path(module, home or ".", matrix)
     if not homes:
         return None
     message = f"The project has the source of {module} in {min(homes) or '.'}, and no build of it."
@@ -84,9 +84,15 @@ def uninstalled_project(line: str, folder: Path, matrix: Matrix) -> Finding | No
     name = found[1] or found[2]
     if not any((folder / home / name.replace("-", "_")).is_dir() for home in (".", "src")):
         return None
-    message = f"{name} is the project itself, and it runs only if it is installed."
+    return _not_installed(name, matrix)
+
+
+def _not_installed(name: str, matrix: Matrix) -> Finding:
+    message = f"{name} is the project itself, and it is not installed."
     finding = load_catalogue(matrix.folder).finding("package-missing", message)
-    return finding._replace(advice="Install the project.").cured_by(_INSTALLS_THE_PROJECT)
+    return finding._replace(advice="Install the project. That runs its own build.").cured_by(
+        _INSTALLS_THE_PROJECT
+    )
 
 
 def _is_installable(folder: Path) -> bool:
