@@ -236,3 +236,27 @@ def test_a_program_that_is_not_installed(explained, program, code):
 def test_an_index_into_what_tensorflow_gave(explained, source, code):
     findings = explained(traceback("IndexError: list index out of range", source)).findings
     assert next((each.code for each in findings), None) == code
+
+
+@pytest.mark.parametrize(
+    ("log", "code"),
+    [
+        # The first three are from TensorFlow 2.10, and the fourth from its model in 2.16.
+        ("InvalidArgumentError: Saw a non-null label (index >= num_classes - 1)", "user-code"),
+        ("InvalidArgumentError: All labels must be nonnegative integers, batch: 0", "user-code"),
+        ("InvalidArgumentError: Not enough time for target transition sequence", "user-code"),
+        ("TypeError: Could not locate class 'Sequential'. Make sure custom classes", "keras-3"),
+        ("CHECK failed: x\nqemu: uncaught target signal 6", "x86-python-on-apple-silicon"),
+        (LOGGED.format("cuda_driver.cc", "failed call to hipInit: HIP_ERROR"), "driver-not-loaded"),
+    ],
+)
+def test_errors_whose_words_settle_them(explained, log, code):
+    first = explained(log).findings[0]
+    assert (first.code, first.is_certain) == (code, True)
+
+
+def test_a_cut_traceback_says_less_than_the_error_that_was_logged_before_it(explained):
+    cut = traceback("ValueError").rpartition("ValueError")[0]
+    assert explained(LOGGED.format("a.cc", "out of phase\n") + cut).error.line == "out of phase"
+    no_driver = LOGGED.format("cuda_driver.cc", "failed call to cuInit: UNKNOWN ERROR (303)\n")
+    assert explained(no_driver + cut).verdict == "unrecognised"

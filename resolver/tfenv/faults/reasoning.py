@@ -17,7 +17,7 @@ from tfenv.faults.idle_changes import is_ruled_out, without_idle_change
 from tfenv.faults.install_causes import install_cause, line_showing
 from tfenv.faults.launchers import end_of_output
 from tfenv.faults.log_knowledge import load_log_knowledge
-from tfenv.faults.log_lines import alarming_lines, is_information, is_remark, warning_lines
+from tfenv.faults.log_lines import START, alarming_lines, is_information, is_remark, warning_lines
 from tfenv.faults.misfits import misfit
 from tfenv.faults.model_loading import (
     NEWER,
@@ -124,7 +124,7 @@ class Reasoning:
     def _unexplained_message(self) -> Failure | None:
         """The last line that reads like an error, and that no harmless sign accounts for."""
         lines = self._excerpt.lines
-        if (index := self._last_not_harmless(alarming_lines(lines))) is not None:
+        if (index := self._last_alarm()) is not None:
             is_heading = _HEADING_OF_R.fullmatch(lines[index]) and index + 1 < len(lines)
             return Failure("message", 0, index + bool(is_heading), len(lines))
         # A paste may hold the message of an exception, and not its name.
@@ -133,6 +133,21 @@ class Reasoning:
         if symptom:
             return Failure("message", 0, symptom[1].number - first, len(lines))
         return self._closing_mistake()
+
+    def _last_alarm(self) -> int | None:
+        """A cut traceback gives way to an error before it, but not to one that stops no run."""
+        lines = self._excerpt.lines
+        alarming = alarming_lines(lines)
+        last = self._last_not_harmless(alarming)
+        if last is None or not START.search(lines[last]):
+            return last
+        earlier = self._last_not_harmless([at for at in alarming if not START.search(lines[at])])
+        if earlier is None or any(f.severity == "degraded" for f in self._shown_by(earlier)):
+            return last
+        return earlier
+
+    def _shown_by(self, line: int) -> list[Finding]:
+        return self._signs.findings(self._signs.scan_part(self._excerpt, line, line + 1))
 
     def _closing_mistake(self) -> Failure | None:
         """Only the last line counts, since a program may print an error and go on."""
@@ -146,7 +161,7 @@ class Reasoning:
     def _last_not_harmless(self, indices: Sequence[int]) -> int | None:
         distinct = {re.sub(r"\d", "", self._excerpt.lines[at]): at for at in indices}
         for index in sorted(distinct.values(), reverse=True)[:_MOST_LINES_CHECKED]:
-            known = self._signs.findings(self._signs.scan_part(self._excerpt, index, index + 1))
+            known = self._shown_by(index)
             if not known or any(each.is_problem for each in known):
                 return index
         return None
