@@ -259,4 +259,4 @@ def test_a_cut_traceback_says_less_than_the_error_that_was_logged_before_it(expl
     cut = traceback("ValueError").rpartition("ValueError")[0]
     assert explained(LOGGED.format("a.cc", "out of phase\n") + cut).error.line == "out of phase"
     no_driver = LOGGED.format("cuda_driver.cc", "failed call to cuInit: UNKNOWN ERROR (303)\n")
-    assert explained(no_driver + cut).verdict == "unrecognised"
+    assert explained(no_driver + cut).error.line.startswith("Traceback")
