@@ -260,3 +260,11 @@ def test_a_cut_traceback_says_less_than_the_error_that_was_logged_before_it(expl
     assert explained(LOGGED.format("a.cc", "out of phase\n") + cut).error.line == "out of phase"
     no_driver = LOGGED.format("cuda_driver.cc", "failed call to cuInit: UNKNOWN ERROR (303)\n")
     assert explained(no_driver + cut).error.line.startswith("Traceback")
+
+
+@pytest.mark.parametrize("kind", ["OSError", "FileNotFoundError"])
+def test_a_table_that_numpy_does_not_find_is_a_missing_file(explained, kind):
+    opening = ("numpy/lib/_datasource.py", 'raise IOError("%s not found." % path)')
+    answer = explained(traceback(f"{kind}: data/cora.content not found.", opening))
+    assert answer.verdict == "program"
+    assert "missing or damaged" in answer.findings[0].message
