@@ -17,6 +17,7 @@ IN_KERAS = ("keras/src/utils/traceback_utils.py", "raise e.with_traceback(filter
         ),
         ("ValueError: Received uninstantiated Loss class: <class 'MeanSquaredError'>", "a class"),
         ("AttributeError: '_UserObject' object has no attribute 'predict'", "no Keras model"),
+        ("AttributeError: 'AutoTrackable' object has no attribute 'predict'", "no Keras model"),
         ("ValueError: Can't convert non-rectangular Python sequence to Tensor.", "shapes"),
         ("ValueError: Weights for model sequential_1 have not yet been created.", "refuses"),
     ],
