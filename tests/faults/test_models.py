@@ -80,11 +80,15 @@ def test_a_damaged_model_gives_an_answer_or_a_message(matrix, tmp_path, name, at
         assert explain_model(path, matrix, None).model.writer
 
 
+def save_model(folder, keras, config):
+    with zipfile.ZipFile(folder / "model.keras", "w") as archive:
+        archive.writestr("metadata.json", json.dumps({"keras_version": keras}))
+        archive.writestr("config.json", json.dumps(config))
+
+
 def test_the_packages_of_custom_layers_are_added_where_they_are_known(tfenv, project):
     modules = ["keras.layers", "keras_cv.src.layers", "my_layers", "builtins", "__main__", None]
-    with zipfile.ZipFile(project / "model.keras", "w") as archive:
-        archive.writestr("metadata.json", json.dumps({"keras_version": "3.4.1"}))
-        archive.writestr("config.json", json.dumps([{"module": each} for each in modules]))
+    save_model(project, "3.4.1", [{"module": each} for each in modules])
     plan = tfenv("plan", "--from", "model.keras", "--cpu", "--json").json
     assert [each for each in plan["pip"] if "==" not in each] == ["keras-cv"]
     said = " ".join(tfenv("plan", "--from", "model.keras", "--cpu").out.split())
@@ -130,10 +134,8 @@ HEADER = "01000000 00000000 01000000 02000000 53000000 73 0c000000"
     ],
 )
 def test_a_lambda_layer_as_the_first_versions_of_keras_wrote_it(tfenv, project, code, python):
-    with zipfile.ZipFile(project / "model.keras", "w") as archive:
-        archive.writestr("metadata.json", json.dumps({"keras_version": "2.0.5"}))
-        function = [bytes.fromhex(code).decode("latin-1"), None, None]
-        archive.writestr("config.json", json.dumps({"function": function}))
+    function = [bytes.fromhex(code).decode("latin-1"), None, None]
+    save_model(project, "2.0.5", {"function": function})
     answer = tfenv("explain", "model.keras", "--json").json
     assert answer["model"]["python"] == python
     assert ("builds no such Python" in answer["findings"][0]["remedy"]) == (python != "<3.8")

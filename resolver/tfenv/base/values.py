@@ -116,6 +116,10 @@ def _matching(pattern: str, text: str, noun: str, example: str) -> str:
 
 
 @cache
+def are_all_before(versions: SpecifierSet, first: Version) -> bool:
+    return versions.is_disjoint(SpecifierSet(f">={first}"))
+
+
 def line_of(version: Version) -> Version:
     """2.10 for 2.10.1."""
     return Version(f"{version.major}.{version.minor}")

@@ -1,6 +1,5 @@
 """A log that another Python wrote than the environment's, as a notebook's kernel or an editor's."""
 
-import re
 from importlib.machinery import PathFinder
 
 from packaging.version import Version
@@ -10,8 +9,7 @@ from tfenv.doctor.subject import Subject
 from tfenv.faults.catalogue import Finding, load_catalogue
 from tfenv.faults.change import Change
 from tfenv.faults.explain import Explanation
-
-_MISSING = re.compile(r"No module named '(\w{1,80})'")
+from tfenv.faults.own_modules import MISSING_MODULE
 
 
 def of_other_version(explanation: Explanation, python: Version, subject: Subject) -> Explanation:
@@ -29,7 +27,7 @@ def of_other_version(explanation: Explanation, python: Version, subject: Subject
 
 def with_installed_module(finding: Finding, subject: Subject) -> Finding:
     """A module that the log misses needs no install if the environment has it."""
-    missing = _MISSING.search(finding.line or "") if finding.is_problem else None
+    missing = MISSING_MODULE.search(finding.line or "") if finding.is_problem else None
     if not (missing and _has_module(subject, missing[1])):
         return finding
     message = (

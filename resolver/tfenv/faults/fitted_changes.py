@@ -41,12 +41,11 @@ def with_release_for_keras(change: Change, tensorflow: Version | None, matrix: M
 
 
 def _lines_taking(wanted: SpecifierSet, matrix: Matrix) -> list[Version]:
-    pairings = matrix.companions["keras"]
-    known = [pairings[0].first, *name_table(matrix.folder, "keras").published]
+    known = [matrix.oldest_keras, *name_table(matrix.folder, "keras").published]
     versions = list(wanted.filter(known))
     lines = {
         line_of(release)
-        for pairing in pairings
+        for pairing in matrix.companions["keras"]
         for release in pairing.made_for
         for keras in versions
         if pairing.covers(keras)

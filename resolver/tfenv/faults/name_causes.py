@@ -133,7 +133,7 @@ class _TabledName(NameQuestion):
         else:
             return None
         message = f"{self._who} uses {lacking}, which {last}."
-        oldest = self._matrix.companions["keras"][0].first
+        oldest = self._matrix.oldest_keras
         if table.module == "keras" and line == line_of(oldest):
             advice = f"Port the code to Keras 2, or use Keras {oldest} with TensorFlow 1."
             return self._found("tensorflow-too-new", message, advice, Change((f"keras=={oldest}",)))

@@ -14,7 +14,7 @@ from tfenv.faults.name_question import FRAMEWORK
 from tfenv.matrix.code_knowledge import load_code_knowledge
 from tfenv.matrix.model import Matrix
 
-_MISSING = re.compile(r"No module named '(\w{1,80})'")
+MISSING_MODULE = re.compile(r"No module named '(\w{1,80})'")
 # ROS has a package named tf too.
 _OF_TENSORFLOW = re.compile(r"\btf\.(keras|compat|contrib|data|nn|python)\b")
 _LIKENESS = 0.9
@@ -26,7 +26,7 @@ _INSTALLS_THE_PROJECT = Change((".",))
 
 def missing_module(line: str, matrix: Matrix) -> str | None:
     """One that no known package has, since a project may hold a file of any name."""
-    if not (found := _MISSING.search(line)) or found[1] in ("tensorflow", "keras"):
+    if not (found := MISSING_MODULE.search(line)) or found[1] in ("tensorflow", "keras"):
         return None
     return None if found[1] in load_code_knowledge(matrix.folder).providers else found[1]
 

@@ -9,7 +9,7 @@ from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from tfenv.base.requirements import Dependency, from_index
-from tfenv.base.values import line_of
+from tfenv.base.values import are_all_before, line_of
 from tfenv.importer.age import Age, Clue
 from tfenv.importer.code import FRAMEWORKS, Code
 from tfenv.importer.framework_fit import FrameworkFit, Setup
@@ -142,7 +142,7 @@ class Inference:
         timeline = self._timelines["keras"]
         first = timeline.versions[0]
         for need in (need for need in self._found.needs if need.name == "keras"):
-            if specifier_of(need).is_disjoint(SpecifierSet(f">={first}")):
+            if are_all_before(specifier_of(need), first):
                 age.not_after(Clue(timeline.first_day(first), *need))
             elif not age.has_history and re.search(r">=? *2\b", need.text):
                 age.not_after(Clue(self._knowledge.eras[-1].until, *need))

@@ -39,7 +39,7 @@ def _add_modules(reading: Reading, modules: Iterable[str], origin: str, matrix: 
     """Only a package that tfenv knows is added, and never whatever a file names."""
     providers = load_code_knowledge(matrix.folder).providers
     for module in modules:
-        if module in (*FRAMEWORKS, "tf_keras") or module in sys.stdlib_module_names:
+        if module in FRAMEWORKS or module in sys.stdlib_module_names:
             continue
         if module in providers:
             reading.add(Entry("pip", providers[module][0], origin))

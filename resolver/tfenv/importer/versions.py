@@ -10,7 +10,7 @@ from packaging.version import Version
 
 from tfenv.base.errors import NoSolution, quote
 from tfenv.base.requirements import Dependency, applies_on, from_index, place_of
-from tfenv.base.values import Platform, either, line_of, patches_of
+from tfenv.base.values import Platform, are_all_before, either, line_of, patches_of
 from tfenv.importer.model import Reading, malformed
 from tfenv.matrix.model import Matrix
 
@@ -124,7 +124,7 @@ def working_version(reading: Reading, need: Dependency, matrix: Matrix) -> Depen
 
 
 def is_before_all(need: Dependency, matrix: Matrix) -> bool:
-    return specifier_of(need).is_disjoint(SpecifierSet(f">={min(matrix.releases)}"))
+    return are_all_before(specifier_of(need), min(matrix.releases))
 
 
 def specifier_of(need: Dependency) -> SpecifierSet:

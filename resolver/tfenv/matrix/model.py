@@ -11,7 +11,7 @@ from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from tfenv.base.packages import spec_name
-from tfenv.base.values import DriverVersion, Platform, line_of
+from tfenv.base.values import DriverVersion, Platform, are_all_before, line_of
 
 
 class Citation(NamedTuple):
@@ -377,11 +377,15 @@ class Matrix:
         """The last release that the table of companions was written for."""
         return self.companions["keras"][-1].made_for[-1]
 
+    @property
+    def oldest_keras(self) -> Version:
+        return self.companions["keras"][0].first
+
     def first_working(self, companion: str, versions: SpecifierSet) -> Pairing | None:
         """Its first versions that work whole with any release, if all of these are older."""
-        for row in self.companions.get(companion, ())[:1]:
-            if row.only_if_asked and versions.is_disjoint(SpecifierSet(f">={row.first}")):
-                return row
+        rows = self.companions.get(companion)
+        if rows and rows[0].only_if_asked and are_all_before(versions, rows[0].first):
+            return rows[0]
         return None
 
     def releases_in_line(self, version: Version) -> list[Release]:
