@@ -99,3 +99,30 @@ def test_an_error_of_the_real_module_is_not_about_the_import(explained):
 def test_the_releases_before_the_generated_api_import_none_of_it(explained):
     found = cause(explained(traceback(ABSENT.format("nn"), "from tensorflow.nn import relu")))
     assert "This import works in 1.9 to 1.15, 2.2 to " in found.message
+
+
+def lacking_in(release, module, name):
+    error = f"ImportError: cannot import name '{name}' from 'tensorflow._api.v2.{module}'"
+    source = f"from tensorflow.{module} import {name}"
+    return f"TensorFlow version: {release}\n{traceback(error, source)}"
+
+
+@pytest.mark.parametrize(
+    ("module", "name", "tf"),
+    [("distribute", "TPUStrategy", "2.6"), ("config", "experimental_list_devices", "1.15")],
+)
+def test_the_move_for_a_missing_name_is_to_a_release_that_imports_it(explained, module, name, tf):
+    found = cause(explained(lacking_in("2.2.3", module, name)))
+    assert found.change == Change(tf=tf)
+    assert found.command.endswith(f"--tf {tf}")
+
+
+def test_a_move_is_not_enough_where_no_release_imports_the_name(explained):
+    found = cause(explained(lacking_in("2.2.3", "distribute", "ParameterServerStrategy")))
+    assert found.change == Change(tf=">=2.8")
+    assert "use tf.distribute.ParameterServerStrategy" in found.advice
+
+
+def test_a_bare_folder_is_no_obstacle_to_importing_the_module_itself(explained):
+    found = cause(explained(ABSENT.format("lite.experimental")))
+    assert "only an attribute" not in found.message

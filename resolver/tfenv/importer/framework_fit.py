@@ -13,11 +13,11 @@ from packaging.version import Version
 
 from tfenv.base.values import line_of
 from tfenv.importer.code import FRAMEWORKS, CodeFile
-from tfenv.importer.import_statements import ImportStatement
 from tfenv.importer.model import ApiUse, Gap
 from tfenv.importer.timeline import Need, Timeline
 from tfenv.matrix.code_knowledge import CodeKnowledge, Sign
 from tfenv.matrix.model import Matrix
+from tfenv.matrix.unimportable import ImportStatement
 
 # What an example or a test counts for, beside a file of the main code.
 _ASIDE = 0.1

@@ -1,6 +1,6 @@
 """A package's releases in time, and which of them serve a name, as sets of bits."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import date, timedelta
 from functools import cache
 
@@ -9,10 +9,9 @@ from packaging.version import Version
 
 from tfenv.base.values import line_of
 from tfenv.importer.code import CodeFile, Use
-from tfenv.importer.import_statements import ImportStatement, statements_of
 from tfenv.matrix.code_knowledge import Sign
 from tfenv.matrix.names import NameTable
-from tfenv.matrix.unimportable import Unimportable
+from tfenv.matrix.unimportable import ImportStatement, Unimportable
 
 # Later than any day, for a release that is still the newest.
 NEVER = "9999-12-31"
@@ -55,7 +54,7 @@ class Timeline:
         signs = (pair for pair in file.signs.items() if module in pair[0].modules)
         needs: list[tuple[Need, int]] = [*file.modules[module].items(), *signs]
         if self._unimportable:
-            needs += statements_of(file, module)
+            needs += _statements_of(file, module)
         return {need: at for need, at in needs if self.serving(need) != self.everything}
 
     def last_day(self, version: Version) -> str:
@@ -107,6 +106,13 @@ class Timeline:
 
     def _from_walked(self, walked: int) -> int:
         return sum(1 << index for index, bit in enumerate(self._walked_as) if walked & bit)
+
+
+def _statements_of(file: CodeFile, module: str) -> Iterator[tuple[ImportStatement, int]]:
+    """Those that are not guarded, each with its offset."""
+    for each in file.imports:
+        if each.module == module and not each.is_guarded:
+            yield ImportStatement(each.name, each.is_from), each.offset
 
 
 def days_after(day: str, count: int) -> str:

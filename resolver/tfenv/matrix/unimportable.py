@@ -10,6 +10,7 @@ from packaging.version import Version
 from tfenv.base.values import line_of
 from tfenv.matrix.files import MatrixFiles
 from tfenv.matrix.model import Matrix
+from tfenv.matrix.names import NameTable
 from tfenv.matrix.spans import Spans
 
 _LinesByModule = Mapping[str, set[Version]]
@@ -28,6 +29,28 @@ class Unimportable(NamedTuple):
     def lines_refusing(self, name: str) -> set[Version]:
         """Those in which no import reaches this public name."""
         return self.lines_without(name) | _lines_along(name, self.empty)
+
+
+class ImportStatement(NamedTuple):
+    """Of one dotted name."""
+
+    name: str
+    is_from: bool
+
+    def __str__(self) -> str:
+        module, _, last = self.name.rpartition(".")
+        return f"from {module} import {last}" if self.is_from else f"import {self.name}"
+
+    def lines_refusing(self, known: Unimportable, table: NameTable) -> set[Version]:
+        if not self.is_from:
+            return known.lines_without(self.name)
+        module, _, last = self.name.rpartition(".")
+        is_public = last == "*" or last in table.namespace(module).names
+        empty = known.empty.get(module, set()) if is_public else set()
+        if last.islower() and table.namespace(self.name).listed:
+            # A bare folder still has the folders in it.
+            empty = empty & known.lines_without(self.name)
+        return known.lines_without(module) | empty
 
 
 def load_unimportable(matrix: Matrix) -> Unimportable:

@@ -34,7 +34,7 @@ from tfenv.faults.names.other_paths import (
 )
 from tfenv.faults.names.public_imports import public_import
 from tfenv.faults.names.python_names import python_name_cause
-from tfenv.faults.names.unimportable import unimportable_cause
+from tfenv.faults.names.unimportable import unimportable_cause, with_working_import
 from tfenv.faults.names.unofficial_paths import standalone_path_cause
 from tfenv.faults.names.untabled_names import UntabledName
 from tfenv.faults.names.whole_imports import with_whole_import
@@ -63,10 +63,10 @@ def name_cause(
     if lacking.table and raised.last_frame and not lacking.keyword:
         lacking = with_whole_import(lacking, lacking.table, raised.last_frame.source)
     question = lacking, raised, facts, matrix, is_of_model
-    if lacking.table:
-        finding = finding or _TabledName(*question).answer(lacking.table)
-    else:
-        finding = finding or UntabledName(*question).answer()
+    if not lacking.table:
+        finding = UntabledName(*question).answer()
+    elif not finding and (finding := _TabledName(*question).answer(lacking.table)):
+        finding = with_working_import(finding, lacking, raised, matrix)
     return finding._replace(is_certain=False) if finding and lacking.is_guessed else finding
 
 

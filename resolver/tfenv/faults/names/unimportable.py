@@ -6,7 +6,7 @@ from packaging.version import Version
 
 from tfenv.base.values import line_of
 from tfenv.faults.catalogue import PROGRAM, Finding, load_catalogue
-from tfenv.faults.change import Change
+from tfenv.faults.change import Change, allows
 from tfenv.faults.log_knowledge import load_log_knowledge
 from tfenv.faults.names.lookup import LackingName
 from tfenv.faults.names.whole_imports import imported_names
@@ -17,7 +17,7 @@ from tfenv.faults.running import running_versions
 from tfenv.matrix.model import Matrix
 from tfenv.matrix.names import NameTable
 from tfenv.matrix.spans import span_text
-from tfenv.matrix.unimportable import Unimportable, load_unimportable
+from tfenv.matrix.unimportable import ImportStatement, Unimportable, load_unimportable
 
 
 def unimportable_cause(
@@ -51,6 +51,21 @@ def unimportable_cause(
     return finding._replace(is_certain=False, test=test)
 
 
+def with_working_import(
+    finding: Finding, lacking: LackingName, raised: Raised, matrix: Matrix
+) -> Finding:
+    """For a move to a release that has the name, which may still refuse to import it."""
+    table, is_import = lacking.table, raised.kind in ("ImportError", "ModuleNotFoundError")
+    if not (table and is_import and finding.change.tf) or table.module != "tensorflow":
+        return finding
+    module = lacking.name if lacking.is_module else lacking.holder
+    wanted, frame = _wanted(lacking, raised), raised.last_frame
+    is_from = not lacking.is_module or bool(frame and frame.source.startswith("from "))
+    refusing = ImportStatement(wanted, is_from).lines_refusing(load_unimportable(matrix), table)
+    statement = _Import(module, wanted, _importer(raised), table, matrix)
+    return statement.fitted(finding, finding.change.tf, refusing)
+
+
 class _Import:
     """``importer`` asks ``module`` for the dotted name ``wanted``."""
 
@@ -67,8 +82,7 @@ class _Import:
     ) -> Finding | None:
         span = span_text([*refusing], self._lines)
         message = f"In TensorFlow {span}, {self._module} is only an attribute, and not a module."
-        short = self._wanted.replace("tensorflow", "tf", 1)
-        rewrite = f"Write `import tensorflow as tf`, and use {short}."
+        rewrite = self._rewrite()
         working = sorted(self._having - known.lines_refusing(self._wanted))
         if not working:
             own = self._catalogue.finding(PROGRAM, f"{message} This import works in no release.")
@@ -83,6 +97,21 @@ class _Import:
         message += f" This import works in {span_text(working, self._lines)}."
         finding = self._catalogue.finding(code, message)._replace(severity="fatal", advice=advice)
         return finding.cured_by(change)
+
+    def fitted(self, move: Finding, releases: str, refusing: set[Version]) -> Finding:
+        target = max((each for each in self._lines if allows(releases, each)), default=None)
+        if target not in refusing:
+            return move
+        if not (working := sorted(self._having - refusing)):
+            message = f"{move.message} There it is only an attribute, so this import fails too."
+            move = move._replace(message=message)
+            return move.with_more_advice(self._rewrite()) if self._importer == PROJECT else move
+        message = f"{move.message} This import works in {span_text(working, self._lines)}."
+        return move._replace(message=message).cured_by(move.change._replace(tf=str(working[-1])))
+
+    def _rewrite(self) -> str:
+        short = self._wanted.replace("tensorflow", "tf", 1)
+        return f"Write `import tensorflow as tf`, and use {short}."
 
     def _move(self, running: Version, working: Sequence[Version]) -> tuple[str, Change]:
         if first := next((each for each in working if each > running), None):
