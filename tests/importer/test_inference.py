@@ -362,3 +362,14 @@ def test_a_pin_that_may_move_is_no_reason_for_conda_s_build(plan):
     flags = "--cpu", "--platform", "linux-64"
     assert plan(files, *flags)["source"] == "pip"
     assert plan(files, *flags, "--source", "conda")["source"] == "conda"
+
+
+@pytest.mark.parametrize("flags", [("--no-loosen",), ("--loosen",), ()])
+def test_pins_that_exclude_each_other_are_not_blamed_on_tensorflow(plan, flags):
+    files = {"requirements.txt": "tensorflow==1.14.0\nnumpy==1.16.5\nnumpy==1.17.4\n"}
+    if "--no-loosen" in flags:
+        said = plan(files, "--cpu", *flags, status=1)["message"]
+    else:
+        said = str(plan(files, "--cpu", *flags))
+    assert "(requirements.txt:3) cannot hold together" in said
+    assert "needs numpy" not in said

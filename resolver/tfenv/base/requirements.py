@@ -51,6 +51,11 @@ class Dependency(NamedTuple):
         return f"{self.text} ({self.origin})"
 
 
+def origin_lines(needs: Sequence[Dependency]) -> list[str]:
+    """For the end of an engine's refusal: where each need that it names was written."""
+    return [f"  {need.text} comes from {need.origin}" for need in needs]
+
+
 @cache
 def package_name(text: str) -> str:
     """The normalised name of a requirement or a conda spec. For a place, its last part."""

@@ -17,6 +17,7 @@ from tfenv.base.requirements import (
     applies_on,
     from_index,
     is_folder,
+    origin_lines,
     package_name,
     second_tensorflow,
     unpinned,
@@ -123,7 +124,7 @@ class Resolver:
         except NoSolution as error:
             cause = error.message.partition("\n")[2]
             named = [need for need in added if need.name in cause.replace("_", "-")]
-            lines = [f"  {need.text} comes from {need.origin}" for need in named]
+            lines = origin_lines(named)
             hint = "--without {0} takes it out; --with {0} takes PyPI's."
             hints = [hint.format(need.name) for need in named]
             raise NoSolution(error.code, "\n".join([error.message, *lines]), hints[:1]) from None

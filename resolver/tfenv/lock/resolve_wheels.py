@@ -11,7 +11,15 @@ from packaging.requirements import Requirement
 from tfenv.base.errors import NoSolution, OperationFailed
 from tfenv.base.packages import PipPackage, address_of, local_requirement
 from tfenv.base.processes import Children
-from tfenv.base.requirements import CONDA, Dependency, is_folder, package_name, place_of, unpinned
+from tfenv.base.requirements import (
+    CONDA,
+    Dependency,
+    is_folder,
+    origin_lines,
+    package_name,
+    place_of,
+    unpinned,
+)
 from tfenv.base.values import late_patch_of, line_of
 from tfenv.engines.uv import Uv
 from tfenv.engines.uv_resolver import Conflict, Surveyed, WheelQuery
@@ -326,7 +334,7 @@ class WheelResolver:
             *(Dependency(clash.needs, f"tfenv, since {clash.why}") for clash in self._clashes),
         ]
         named = [need for need in needs if need.name in conflict.named]
-        lines = [f"  {need.text} comes from {need.origin}" for need in named[:12]]
+        lines = origin_lines(named[:12])
         hints = [f"--without {n.name} takes one out." for n in named if n in self._needs][:1]
         if self._spec.imported and not (self._spec.loosen or self._spec.least_move):
             hints.insert(0, "--loosen lets the project's pins move where they conflict.")
@@ -338,7 +346,7 @@ class WheelResolver:
         named = [need for need in self._needs if need.name in concerned]
         if not named:
             return failure
-        lines = [f"  {need.text} comes from {need.origin}" for need in named]
+        lines = origin_lines(named)
         hints = [f"--without {named[0].name} takes it out."]
         if not self._spec.venv:
             hints += [

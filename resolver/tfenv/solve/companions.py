@@ -1,6 +1,6 @@
 """How the added packages fit a release: its limits, its companions, and other frameworks."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from packaging.specifiers import SpecifierSet
@@ -24,11 +24,14 @@ class Fit(NamedTuple):
 
 def fit_packages(release: Release, build: Build, python: Version, target: Target) -> Fit:
     fit, wanted = Fit([], set(), [], []), target.wanted(python)
-    fit.findings.extend(("reject", text) for text in _contradictions(wanted))
+    contradictory = [name for name, package in wanted.items() if _is_contradictory(package)]
+    fit.findings.extend(("reject", _contradiction(wanted[name])) for name in contradictory)
     limited = (limit.package for limit in release.limits)
     for name in dict.fromkeys([*limited, *target.matrix.companions]):
         # With the layer, a rule of its own speaks of Keras.
         if not (package := wanted.get(name)) or (target.tf1 and name == "keras"):
+            continue
+        if name in contradictory:
             continue
         about = release, build, python, target
         objection = _objection(package, package.versions, *about)
@@ -45,10 +48,12 @@ def fit_packages(release: Release, build: Build, python: Version, target: Target
     return fit
 
 
-def _contradictions(wanted: Mapping[str, MergedRequirement]) -> Iterator[str]:
-    for package in (package for package in wanted.values() if len(package.needs) > 1):
-        if package.firm.is_unsatisfiable():
-            yield f"{package} cannot hold together."
+def _is_contradictory(package: MergedRequirement) -> bool:
+    return len(package.needs) > 1 and package.firm.is_unsatisfiable()
+
+
+def _contradiction(package: MergedRequirement) -> str:
+    return f"{package} cannot hold together."
 
 
 def has_keras_3(release: Release, target: Target) -> bool:
@@ -154,6 +159,8 @@ def _objection(
     name, tensorflow = package.name, target.tensorflow_text(release)
     for limit in release.limits_for(python) if _has_wheel_limits(package, build, target) else ():
         if limit.package == name and limit.versions.is_disjoint(versions):
+            if len(package.needs) > 1 and versions.is_unsatisfiable():
+                return _contradiction(package)
             why = f": {limit.why}" if limit.why else ""
             return f"{tensorflow} needs {name}{limit.versions}, not {package}{why}."
     first = target.matrix.first_working(name, versions)
