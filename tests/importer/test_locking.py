@@ -199,3 +199,45 @@ def test_a_pre_release_does_not_hide_the_newest_release(lock, registry, project)
     registry.add_file("parser", *make_source_archive("parser", "4.9"))
     lock("--with", "config")
     assert versions(project, "config") == ["1.3"]
+
+
+def export_of(*pins):
+    lines = [f"  - {pin}=py_0\n" for pin in ("tensorflow=2.22.0", *pins)]
+    return {"environment.yml": "dependencies:\n" + "".join(lines)}
+
+
+def test_one_conflict_in_an_export_moves_only_the_required_package(lock, write, registry, project):
+    offer(registry, "scipy", "1", requires=["joblib<2"])
+    offer(registry, "scipy", "2")
+    offer(registry, "joblib", "1", "2", "3")
+    registry.add_file("librosa", *make_source_archive("librosa", "1.0"))
+    offer(registry, "librosa", "2.0")
+    write(export_of("scipy=1", "joblib=2", "librosa=1.0"))
+    assert lock(*FROM).said.count("did not fit") == 1
+    assert versions(project, "scipy", "joblib", "librosa") == ["1", "1", "1.0"]
+
+
+@pytest.mark.parametrize("flags", [(), ("--loosen",)])
+def test_pins_without_wheels_do_not_hide_which_pin_has_the_shortest_way(
+    lock, write, registry, project, flags
+):
+    offer(registry, "base", "1", "2")
+    offer(registry, "early", "1")
+    offer(registry, "early", *"2345", requires=["base==2"])
+    offer(registry, "late", "1", requires=["base==1"])
+    offer(registry, "late", "2")
+    plain = ["plain-a", "plain-b", "plain-c"]
+    for name in plain:
+        registry.add_file(name, *make_source_archive(name.replace("-", "_"), "1.0"))
+    needs = [f"{plain[0]}==1.0", "early==5", "late==1", *(f"{name}==1.0" for name in plain[1:])]
+    write({"requirements.txt": TENSORFLOW + "\n".join(needs)})
+    lock(*FROM, *flags)
+    assert versions(project, "early", "late") == ["5", "2"]
+
+
+def test_an_export_s_pin_is_not_built_if_the_package_is_compiled(lock, write, registry, project):
+    registry.add_file("scipy", *make_source_archive("scipy", "1"))
+    registry.add_wheel("scipy", "2", tag=f"cp{PYTHON.replace('.', '')}-none-manylinux1_x86_64")
+    write(export_of("scipy=1"))
+    lock(*FROM)
+    assert versions(project, "scipy") == ["2"]

@@ -55,6 +55,7 @@ class Conflict(NoSolution):
         super().__init__("pip-conflict", message)
         cause = said.partition("hint:")[0]
         self.named = set(re.findall(r"[a-z0-9][a-z0-9-]*", cause))
+        self.required = set(re.findall(r"depends?\s+on\s+([a-z0-9][a-z0-9-]*)", cause))
         self.lack_wheels = set(re.findall(r"Wheels are required for `([\w-]+)`", said))
         self.about_wheels = "wheels" in cause
         self.lack_fitting_wheels = set(re.findall(r"([\w-]+)==\S+\s+has\s+no\s+wheels", cause))

@@ -13,6 +13,7 @@ from tfenv.request.spec import Spec
 # Gives None where the needs solve with the further constraints, and else the names in the conflict.
 Trial = Callable[[Sequence[Dependency], Sequence[str]], Collection[str] | None]
 _MOST_COMPARED = 6
+_NEARBY_STEPS = (1, 2)
 
 
 class Mover:
@@ -37,10 +38,23 @@ class Mover:
             own = [each for each in listings[need.name] if each.version in _versions(need)]
             lacks_wheels = not any(each.has_wheel(self._usable) for each in own)
             has_others = any(each.has_wheel(self._usable) for each in listings[need.name])
-            if lacks_wheels and has_others and any(each.is_compiled for each in own):
+            # A version with only an archive may be compiled too. A loose pin is not worth the risk.
+            judged = own if self._spec.is_firm(need) else listings[need.name]
+            if lacks_wheels and has_others and any(each.is_compiled for each in judged):
                 freed.append(need)
         self.needs = self._freed(freed)
         return bool(freed) or self._drop_uncompiled(named)
+
+    def pinned_to_archives(self) -> list[str]:
+        """The plain Python packages that are pinned to versions from before their wheels."""
+        pins = [need for need in self.needs if "==" in str(_versions(need))]
+        listings, names = self._listings.of(need.name for need in pins), []
+        for need in pins:
+            own = [each for each in listings[need.name] if each.version in _versions(need)]
+            is_compiled = any(each.is_compiled for each in listings[need.name])
+            if own and not is_compiled and not any(each.tags for each in own):
+                names.append(need.name)
+        return names
 
     def _drop_uncompiled(self, named: Collection[str]) -> bool:
         """A package that nobody asked for is not worth a build that may stop the installation."""
@@ -51,6 +65,17 @@ class Mover:
             if not has_wheels and any(each.is_compiled for each in listings[need.name]):
                 self.drop(need, "PyPI has no wheel of it for this Python")
         return len(self.needs) < before
+
+    def loosen(self, named: Collection[str], required: Collection[str], trial: Trial) -> bool:
+        """Frees the fewest of the pins in this conflict that are not firm. Says if it had any.
+
+        Those on packages that another ``required`` go first, since code seldom uses them itself.
+        """
+        loose = [need for need in self.needs if need.name in named and not self._spec.is_firm(need)]
+        pins = [need for need in loose if need.text != unpinned(need.text)]
+        pins = [need for need in pins if need.name in required] or pins
+        self.needs = self._freed(self._fewest(pins, trial) if len(pins) > 1 else pins)
+        return bool(pins)
 
     def give_way(self, named: Collection[str], trial: Trial) -> bool:
         """Whether anything in this conflict could."""
@@ -106,6 +131,8 @@ class Mover:
 
     def _fewest(self, pins: list[Dependency], trial: Trial) -> list[Dependency]:
         """The one with the shortest way to go, or one that leaves this conflict, or else all."""
+        if len(pins) > 1 and (near := self._solving_nearby(pins[:_MOST_COMPARED], trial)):
+            return [near]
         outcomes = {pin: trial(self._freed([pin]), ()) for pin in pins[:_MOST_COMPARED]}
         solving = [pin for pin, named in outcomes.items() if named is None]
         if len(solving) > 1:
@@ -113,17 +140,32 @@ class Mover:
         leaving = [pin for pin, named in outcomes.items() if pin.name not in (named or ())]
         return (solving or leaving)[:1] or pins
 
+    def _solving_nearby(self, pins: Sequence[Dependency], trial: Trial) -> Dependency | None:
+        """This spares a trial with no bounds, which may build every archive of a package."""
+        for steps in _NEARBY_STEPS:
+            for pin in pins:
+                windows = self._windows(pin)
+                if windows[steps:] and trial(self._freed([pin]), [windows[steps]]) is None:
+                    return pin
+        return None
+
     def _nearest_window(
         self, pin: Dependency, needs: Sequence[Dependency], trial: Trial
     ) -> tuple[int, str | None]:
         """How many versions away from the pin a solution begins, and a constraint for these."""
+        windows = self._windows(pin)
+        steps = bisect_left(windows, True, key=lambda window: trial(needs, [window]) is None)
+        return steps, windows[steps] if steps < len(windows) else None
+
+    def _windows(self, pin: Dependency) -> list[str]:
+        """The Nth constraint allows the versions up to N away from the pin."""
         listing = self._listings.of([pin.name])[pin.name]
         finals = [each for each in listing if not each.version.is_prerelease]
         with_wheels = [each for each in finals if each.has_wheel(self._usable)]
         is_compiled = any(each.is_compiled for each in with_wheels)
         versions = [each.version for each in (with_wheels if is_compiled else finals)]
         if not versions:
-            return 0, None
+            return []
         wanted = _versions(pin)
         inside = [index for index, version in enumerate(versions) if version in wanted]
         below = sum(wanted.is_disjoint(SpecifierSet(f"<={version.public}")) for version in versions)
@@ -134,9 +176,7 @@ class Mover:
             high = versions[max(min(last + steps, len(versions) - 1), 0)]
             return f"{pin.name}>={low.public},<={high.public}"
 
-        every = range(len(versions) + 1)
-        steps = bisect_left(every, True, key=lambda steps: trial(needs, [window(steps)]) is None)
-        return steps, window(steps) if steps in every else None
+        return [window(steps) for steps in range(len(versions) + 1)]
 
     def _movable_pins(self, named: Collection[str]) -> list[Dependency]:
         pins = (need for need in self.needs if need.name in named and _versions(need))

@@ -18,7 +18,6 @@ from tfenv.base.requirements import (
     origin_lines,
     package_name,
     place_of,
-    unpinned,
 )
 from tfenv.base.values import late_patch_of, line_of
 from tfenv.engines.uv import Uv
@@ -254,13 +253,23 @@ class WheelResolver:
 
     def _relax(self, conflict: Conflict, query: WheelQuery, trial: Trial) -> bool:
         """Whether anything could be given up for the next attempt, the least costly first."""
-        old_sources = [name for name in self._matrix.source_only if name not in self.from_source]
-        if conflict.lack_wheels.intersection(old_sources):
-            self.from_source += old_sources
+        if self._allow_old_sources(conflict.lack_wheels):
             return True
-        if self._loosen(conflict) or self._find_files(conflict, query):
+        # A pin that only lacks a wheel is in no conflict, and its source archive may do.
+        if self._spec.least_move and self._find_files(conflict, query):
+            return True
+        if self.mover.loosen(conflict.named, conflict.required, trial):
+            return True
+        if not self._spec.least_move and self._find_files(conflict, query):
             return True
         return not self._is_trial and self.mover.give_way(conflict.named, trial)
+
+    def _allow_old_sources(self, names: Collection[str]) -> bool:
+        """Some needs of old releases have no wheels. If one is named, all may be built."""
+        old_sources = [name for name in self._matrix.source_only if name not in self.from_source]
+        if is_named := any(name in names for name in old_sources):
+            self.from_source += old_sources
+        return is_named
 
     def _find_files(self, conflict: Conflict, query: WheelQuery) -> bool:
         return self.mover.avoid_compiling(conflict.named) or self._allow_source(conflict, query)
@@ -276,6 +285,8 @@ class WheelResolver:
         try:
             self._uv.resolve(query)
         except Conflict as conflict:
+            if self._allow_old_sources(conflict.lack_wheels):
+                return self._names_in_conflict(query._replace(source_only=self.from_source))
             return conflict.named
         except OperationFailed as failure:
             if not failed_builds(failure):
@@ -296,19 +307,16 @@ class WheelResolver:
         new = sorted(conflict.lack_wheels - set(self.from_source) - set(TENSORFLOW_NAMES))
         # uv also names packages whose wheels only lead to one that has none.
         self.from_source += [n for n in new if not self._uv.has_wheels(n, query)] or new[:1]
+        if new:
+            # uv names one at a time, and those that are left would hide the real conflicts.
+            known = {*self.from_source, *TENSORFLOW_NAMES}
+            self.from_source += [n for n in self.mover.pinned_to_archives() if n not in known]
         return bool(new)
 
     def _allow_newer(self, chosen: Mapping[str, str], query: WheelQuery, solve: Solve) -> bool:
         archives = archives_for_newer(self._needs, chosen, query, self._uv, solve)
         self.from_source += archives
         return bool(archives)
-
-    def _loosen(self, conflict: Conflict) -> bool:
-        before = list(self._needs)
-        for index, need in enumerate(before):
-            if need.name in conflict.named and not self._spec.is_firm(need):
-                self._needs[index] = need._replace(text=unpinned(need.text))
-        return self._needs != before
 
     def _note_clashes(self, packages: Sequence[PipPackage]) -> bool:
         versions, before = {p.name: p.version for p in packages}, len(self._clashes)
