@@ -62,6 +62,36 @@ def test_a_change_that_does_not_help_is_not_kept(tried, project):
     assert not list(project.glob(".envs/default/lib/*/site-packages/easydict.py"))
 
 
+def changes_of(finished):
+    return [change["flags"] for change in json.loads(finished.stdout)["try"]["changes"]]
+
+
+def test_all_that_a_script_imports_is_added_in_one_change(tried, project, registry):
+    names = ["tqdm", "fire", "yacs", "toml", "munch"]
+    for name in names:
+        registry.add_wheel(name, "1.0", files={f"{name}.py": ""})
+    put(project / "click.py", "")
+    put(project / "helper.py", "import tqdm\nimport fire, yacs")
+    optional = "try:\n  import nltk\nexcept ImportError:\n  pass\ndef later():\n  import spacy"
+    finished = tried(f"import helper\nimport click, toml\nimport munch\n{optional}", "--json")
+    assert finished.returncode == 0
+    (flags,) = changes_of(finished)
+    assert sorted(flags.replace("--with", "").split()) == sorted(names)
+
+
+@pytest.mark.parametrize(("extra", "cures"), [("atari", True), ("undeclared", False)])
+def test_an_extra_that_an_error_asks_for_is_added_if_the_package_declares_it(
+    tried, registry, extra, cures
+):
+    hint = f"No module named 'emulator'. (HINT: run 'pip install gym[{extra}]'.)"
+    code = f"try:\n  import emulator\nexcept ImportError:\n  raise ImportError({hint!r})"
+    registry.add_wheel("gym", "0.19", ['emulator; extra == "atari"'], files={"gym.py": code})
+    registry.add_wheel("emulator", "1.0", files={"emulator.py": ""})
+    finished = tried("import gym", "--with", "gym<0.20", "--json")
+    assert changes_of(finished) == ['--with "gym[atari]==0.19"'] * cures
+    assert finished.returncode == (0 if cures else 1)
+
+
 def test_the_user_s_own_pin_wins(tried, project):
     finished = tried("import yaml\nyaml.load('')", "--with", "pyyaml==6.0", "--json")
     trial = json.loads(finished.stdout)["try"]
@@ -225,3 +255,11 @@ def test_a_project_that_runs_only_if_it_is_installed(
         put(project / "setup.py", "from setuptools import setup; setup(name='boxes')")
     findings = json.loads(explained_run(code, "--json").stdout)["explanation"]["findings"]
     assert next((each["command"] for each in findings), None) == command
+
+
+def test_no_file_of_the_project_takes_the_place_of_a_module_of_tfenv(project, registry):
+    for name in ("click", "queue", "random", "yaml"):
+        put(project / f"{name}.py", "raise SystemExit('the project ran')")
+    flags = ["--cpu", "--python", PYTHON, "--engine", "rattler"]
+    finished = subprocess.run([*TFENV, "lock", *flags], capture_output=True)
+    assert finished.returncode == 0, finished.stderr

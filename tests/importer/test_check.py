@@ -74,3 +74,20 @@ def test_the_first_build_stays_where_the_other_cannot_be_had(checked, registry, 
     said = checked({"requirements.txt": "tensorflow\nlib", "a.py": "import lib"}).said
     assert "the build before it is kept" in said and "No module named 'easydict'" in said
     assert "easydict" not in (project / "envs/default/tfenv.toml").read_text()
+
+
+def test_a_message_that_begins_on_its_second_line_is_shown(checked, registry):
+    offer(registry, "1.0", "raise ImportError('\\nlib has moved.\\nInstall it.')")
+    files = {"requirements.txt": "tensorflow\nlib==1.0", "a.py": "import lib"}
+    (missing,) = checked(files, "--json").json["project_check"]["missing"]
+    assert missing["error"] == "ImportError: lib has moved."
+
+
+def test_the_search_reaches_the_last_version_with_an_earlier_first_number(
+    checked, registry, project
+):
+    offer(registry, "3.10", "old = 1")
+    for minor in range(12):
+        offer(registry, f"4.{minor}", "")
+    checked({"requirements.txt": "tensorflow\nlib", "a.py": "import lib\nlib.old"})
+    assert pins(project)["lib"]["version"] == "3.10"

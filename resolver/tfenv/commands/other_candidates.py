@@ -127,4 +127,7 @@ class CandidateFinder:
         installed = Version(self._installed[package])
         older = [version for version in reversed(lines.values()) if version < installed]
         newer = [version for version in lines.values() if version > installed]
-        return (version for pair in zip_longest(older, newer) for version in pair if version)
+        # Most names go with a new first number, which may be many lines back.
+        older[1:1] = [version for version in older if version.major < installed.major][:1]
+        pairs = zip_longest(dict.fromkeys(older), newer)
+        return (version for pair in pairs for version in pair if version)

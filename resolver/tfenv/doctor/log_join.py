@@ -10,6 +10,7 @@ from tfenv.base.progress import SILENT
 from tfenv.base.values import line_of, shell_word
 from tfenv.doctor.diagnosis import advise, doctor_command
 from tfenv.doctor.examine import examine
+from tfenv.doctor.missing_packages import with_declared_extra, with_later_imports
 from tfenv.doctor.other_python import of_other_version, with_installed_module
 from tfenv.doctor.subject import Subject
 from tfenv.faults.catalogue import Finding, load_catalogue
@@ -84,8 +85,10 @@ class LogJoiner:
         findings = [with_installed_module(each, self._subject) for each in explanation.findings]
         if python := explanation.other_python:
             return of_other_version(explanation._replace(findings=findings), python, self._subject)
+        findings = [self._with_all_packages(each, explanation) for each in findings]
         findings = [self._for_this_machine(self._for_this_environment(each)) for each in findings]
         if own := self._in_the_folder(explanation):
+            own = self._with_all_packages(own, explanation)
             findings = [
                 self._for_this_environment(own),
                 *(each for each in findings if not each.is_cause),
@@ -96,6 +99,10 @@ class LogJoiner:
         if explanation.verdict == "environment" and joined.verdict == "harmless":
             return self._with_its_guess_ruled_out(joined, explanation.findings[0])
         return joined
+
+    def _with_all_packages(self, finding: Finding, explanation: Explanation) -> Finding:
+        finding = with_declared_extra(finding, self._subject)
+        return with_later_imports(finding, explanation.frames, self._subject, self._folder)
 
     def _with_its_guess_ruled_out(self, joined: Explanation, guess: Finding) -> Explanation:
         """The line that gave the guess still needs a reason."""

@@ -1,7 +1,5 @@
 """A log that another Python wrote than the environment's, as a notebook's kernel or an editor's."""
 
-from importlib.machinery import PathFinder
-
 from packaging.version import Version
 
 from tfenv.base.values import line_of
@@ -28,7 +26,7 @@ def of_other_version(explanation: Explanation, python: Version, subject: Subject
 def with_installed_module(finding: Finding, subject: Subject) -> Finding:
     """A module that the log misses needs no install if the environment has it."""
     missing = MISSING_MODULE.search(finding.line or "") if finding.is_problem else None
-    if not (missing and _has_module(subject, missing[1])):
+    if not (missing and subject.has_module(missing[1])):
         return finding
     message = (
         f"This environment has {missing[1]}, and the Python that ran the program did not find it. "
@@ -37,12 +35,6 @@ def with_installed_module(finding: Finding, subject: Subject) -> Finding:
     return finding._replace(
         message=message, advice=_advice(subject), command=None, change=Change(), is_certain=True
     )
-
-
-def _has_module(subject: Subject, name: str) -> bool:
-    """A bare folder of that name, as a removed package leaves, does not count."""
-    found = PathFinder.find_spec(name, [str(folder) for folder in subject.import_path])
-    return bool(found and found.origin)
 
 
 def _advice(subject: Subject) -> str:

@@ -1,6 +1,7 @@
 """The environment that doctor examines, on its machine, and what a check says about it."""
 
 from collections.abc import Mapping
+from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import NamedTuple
 
@@ -43,6 +44,11 @@ class Subject(Installation):
         record = self.prefix.record
         self.cpu_asked = bool(record and record.cpu_asked)
         self.wants_gpu = bool(machine.gpus or machine.problems) and not self.cpu_asked
+
+    def has_module(self, name: str) -> bool:
+        """A bare folder of that name, as a removed package leaves, does not count."""
+        found = PathFinder.find_spec(name, [str(folder) for folder in self.import_path])
+        return bool(found and found.origin)
 
     def gpu_faults(self, **versions: Version) -> dict[str, str]:
         """What the GPU rules say, given the ``cudnn`` or the ``ptxas`` that was found."""

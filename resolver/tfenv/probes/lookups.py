@@ -50,7 +50,9 @@ def _failure(error: BaseException) -> Dict[str, Optional[str]]:
         found = re.search(pattern, str(error))
         if found:
             lacks = found.group("holder") + "." + found.group("name")
-    said = traceback.format_exception_only(type(error), error)[-1].strip().splitlines()[0]
+    whole = traceback.format_exception_only(type(error), error)[-1]
+    # Some messages begin on the line after the name of their kind.
+    said = re.sub(r"^([\w.]+:)\s+", r"\1 ", whole.strip()).splitlines()[0]
     return {"error": re.sub(r" \(/[^()]*\)$", "", said)[:300], "lacks": lacks}
 
 

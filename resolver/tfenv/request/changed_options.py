@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from packaging.requirements import Requirement
+
 from tfenv.base.requirements import package_name
 from tfenv.faults.change import Change
 from tfenv.request.options import Options
@@ -49,8 +51,14 @@ def options_with(changes: Sequence[Change], typed: Options, spec: Spec) -> Itera
 
 
 def _narrowed(held: str | None, added: str) -> str:
-    """A package that was asked for by name keeps its own bounds too."""
-    bounds = _BOUNDS.search(added)
-    if not (held and bounds) or re.search("[@;]", held):
+    """A package that was asked for by name keeps its own bounds and extras too."""
+    if not held or re.search("[@;]", held):
         return held or added
-    return f"{held},{bounds[0]}" if _BOUNDS.search(held) else f"{held}{bounds[0]}"
+    bounds = _BOUNDS.search(added)
+    if bounds:
+        held = f"{held},{bounds[0]}" if _BOUNDS.search(held) else f"{held}{bounds[0]}"
+    if "[" not in added:
+        return held
+    merged = Requirement(held)
+    merged.extras |= Requirement(added).extras
+    return str(merged)

@@ -44,6 +44,12 @@ def plain_absence(text: str, matrix: Matrix) -> Finding | None:
     return None
 
 
+def asked_extra(text: str) -> tuple[str, str] | None:
+    """The package and the extra of a command such as `pip install gym[atari]`."""
+    command = _COMMAND.search(text)
+    return (command[1], command[2].strip("[]")) if command and command[2] else None
+
+
 def implied_absence(text: str, matrix: Matrix) -> Finding | None:
     """An error that asks for an install may also mean a version, so that is ruled out first."""
     command = _COMMAND.search(text)
