@@ -28,7 +28,7 @@ def test_a_known_package_that_is_said_to_be_absent_is_added(explained, error, pa
 @pytest.mark.parametrize(
     ("error", "named"),
     [
-        ("ValueError: faiss is not installed.", "something"),
+        ("ValueError: nmslib is not installed.", "something"),
         ("Exception: This needs a reader: pip install -q textract", "textract"),
         (
             "RuntimeError: \n\nfold is not installed. Run `pip install folding[full]`",
@@ -97,3 +97,17 @@ def test_words_that_only_resemble_a_need_give_no_cause(explained, words):
 def test_a_stated_removal_gives_the_version_before_it(explained, words, older):
     found = explained(raised_by_a_package(f"ImportError: {words}")).findings[0]
     assert found.change.packages == (older,)
+
+
+@pytest.mark.parametrize(
+    ("error", "is_package"),
+    [
+        ("ValueError: regex is required", False),
+        ("AssertionError: A schedule is required for decay", False),
+        ("ValueError: The regex package is required", True),
+        ("ImportError: regex is required", True),
+    ],
+)
+def test_a_required_argument_is_not_the_package_of_that_name(explained, error, is_package):
+    codes = [each.code for each in explained(traceback(error)).findings]
+    assert ("package-missing" in codes) == is_package

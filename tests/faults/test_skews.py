@@ -338,5 +338,5 @@ def test_protobuf_that_is_not_found_is_not_said_to_lack_itself(explained):
 
 
 def test_a_missing_module_of_tensorflow_s_family_gets_a_guess_and_no_command(explained):
-    cause = explained("ModuleNotFoundError: No module named 'tensorflow_federated'").findings[0]
-    assert "probably named tensorflow-federated" in cause.advice and not cause.change
+    cause = explained("ModuleNotFoundError: No module named 'tensorflow_quantum'").findings[0]
+    assert "probably named tensorflow-quantum" in cause.advice and not cause.change

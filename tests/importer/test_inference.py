@@ -373,3 +373,17 @@ def test_pins_that_exclude_each_other_are_not_blamed_on_tensorflow(plan, flags):
         said = str(plan(files, "--cpu", *flags))
     assert "(requirements.txt:3) cannot hold together" in said
     assert "needs numpy" not in said
+
+
+@pytest.mark.parametrize(
+    ("start", "is_own"),
+    [
+        ("sys.path.append('../layers')", True),
+        ('sys.path.insert(0, os.path.join(ROOT, "layers/"))', True),
+        ("sys.path.append('..')", False),
+        ("sys.path.append('../layers/more')", False),
+    ],
+)
+def test_a_module_in_a_searched_folder_is_not_the_package_of_that_name(plan, start, is_own):
+    files = {"layers/tcn.py": TF, "run/train.py": f"{TF}import sys\n{start}\nimport tcn"}
+    assert ("keras-tcn" not in plan(files, "--cpu")["pip"]) == is_own

@@ -23,7 +23,9 @@ from tfenv.sources.settings import engine_environment
 
 _MARK = "tfenv:"
 # As a script, the worker would find this file when it imports rattler.
-_RUN_WORKER = "import runpy, sys; sys.path.pop(0); runpy.run_path(sys.argv[1], run_name='__main__')"
+_RUN_WORKER = (
+    "import sys; sys.path.pop(0); import runpy; runpy.run_path(sys.argv[1], run_name='__main__')"
+)
 Event = dict[str, Any]
 
 

@@ -189,9 +189,11 @@ class CodeScanner:
         name = home + path if path.isprintable() else self._reading.shown(tree.folder / path)
         file = CodeFile(Source(f"{tree.folder}/{path}", name), path)
         file.python_2_offset = file.source.python_2_offset()
+        searched = file.source.searched_folders()
         for each in imports_of(file.source):
             module = each.module
-            if not module or tree.holds(module, path, module in self._knowledge.providers):
+            is_well_known = module in self._knowledge.providers
+            if not module or tree.holds(module, path, is_well_known, searched):
                 file.own_imports.append(each)
             elif _OF_PYTHON_2.fullmatch(module):
                 file.old_imports.append(each)

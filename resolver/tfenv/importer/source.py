@@ -33,6 +33,9 @@ _VERSION_TEST = re.compile(
     r"|[bB]ackend|BACKEND)"
 )
 _CATCHES = re.compile(r"except *(?::|[^\n]*(?:Import|Attribute|ModuleNotFound|Exception|Type))")
+_SEARCHED_FOLDER = re.compile(
+    r"""sys\.path\.(?:append|insert)\([^\n#]{0,200}['"/\\]([\w-]{1,80})/?['"]"""
+)
 _PYTHON_2 = tuple(
     map(
         re.compile,
@@ -80,6 +83,12 @@ class Source:
 
     def is_guarded(self, offset: int) -> bool:
         return bisect_right(self.guards, offset) % 2 == 1
+
+    def searched_folders(self) -> set[str]:
+        """The last name in each path that it writes out and adds to sys.path."""
+        if "sys.path" not in self.text:
+            return set()
+        return set(_SEARCHED_FOLDER.findall(self.written))
 
     def python_2_offset(self) -> int | None:
         """Of a statement that Python 3 cannot parse."""

@@ -3,6 +3,7 @@
 import os
 import re
 from collections import deque
+from collections.abc import Collection
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -36,15 +37,18 @@ class Tree(NamedTuple):
     modules: dict[str, set[str]]
     packages: set[str]
 
-    def holds(self, module: str, file: str, is_well_known: bool) -> bool:
+    def holds(self, module: str, file: str, is_well_known: bool, searched: Collection[str]) -> bool:
         """Whether ``import module`` in that file means the project's own.
 
         Scripts change sys.path in many ways, so any file of that name counts, unless the name
-        is also that of a well-known package.
+        is also that of a well-known package. Then its folder must be a usual one, or be among those
+        that the file makes Python search, whose last names are ``searched``.
         """
         homes = self.modules.get(module)
         if not homes or not is_well_known:
             return bool(homes)
+        if any(home.rpartition("/")[2] in searched for home in homes - self.packages):
+            return True
         here, _, name = file.rpartition("/")
         beside = {here} if here not in self.packages and name != f"{module}.py" else set()
         return not homes.isdisjoint({"", "src", *beside}) and file != f"{module}.py"

@@ -23,10 +23,13 @@ _ASKED_FOR = patterns(
     rf"\b{NAME}{_KIND} (?:(?:needs |has )?to |must |should )?be installed",
     rf"\binstall(?: the| package| -\S{{1,12}})* {NAME}",
     rf"requires the {NAME} (?:library|package|module)",
-    rf"\b{NAME}(?: Python package)? is required",
+    rf"\b{NAME} (?:Python )?(?:package|library|module) is required",
     rf"\bhave {NAME} installed",
     rf"\bhave installed(?: the)? {NAME}",
 )
+# The same is said of an argument, and some packages have names such as regex and schedule.
+_REQUIRED = patterns(rf"\b{NAME} is required")
+_OF_ARGUMENTS = ("ValueError", "TypeError", "KeyError", "AssertionError")
 _COMMAND = re.compile(rf"\b(?:pip3?|conda) install(?: -\S{{1,12}})* {NAME}(\[[\w,-]{{1,40}}\])?")
 _OF_ANYTHING = re.compile(
     r"(?i)(?<!as it is )not (?:been )?installed|\b(?:to|must|should) be installed"
@@ -50,13 +53,14 @@ def asked_extra(text: str) -> tuple[str, str] | None:
     return (command[1], command[2].strip("[]")) if command and command[2] else None
 
 
-def implied_absence(text: str, matrix: Matrix) -> Finding | None:
+def implied_absence(text: str, kind: str, matrix: Matrix) -> Finding | None:
     """An error that asks for an install may also mean a version, so that is ruled out first."""
     command = _COMMAND.search(text)
     if command and command[2]:
         advice = "Add the package with that extra, as the error writes it."
         return _not_installed(f"a part of {command[1]}{command[2]}", advice, matrix)
-    if name := first_package(_ASKED_FOR, text, matrix):
+    phrases = _ASKED_FOR if kind.endswith(_OF_ARGUMENTS) else [*_ASKED_FOR, *_REQUIRED]
+    if name := first_package(phrases, text, matrix):
         return _of_known(name, matrix)
     advice = "Add it. If it is there, importing it shows why it fails."
     if command:

@@ -58,7 +58,7 @@ def stated_need(raised: Raised, matrix: Matrix) -> Finding | None:
         or plain_absence(text, matrix)
         or _stated_removal(text, matrix)
         or _stated_version(_SHORT_FOR_TENSORFLOW.sub("tensorflow ", text), raised, matrix)
-        or implied_absence(text, matrix)
+        or implied_absence(text, raised.kind, matrix)
     )
 
 
