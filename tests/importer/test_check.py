@@ -91,3 +91,11 @@ def test_the_search_reaches_the_last_version_with_an_earlier_first_number(
         offer(registry, f"4.{minor}", "")
     checked({"requirements.txt": "tensorflow\nlib", "a.py": "import lib\nlib.old"})
     assert pins(project)["lib"]["version"] == "3.10"
+
+
+def test_a_version_with_requirements_of_its_own_is_built_to_see(checked, registry, project):
+    registry.add_wheel("lib", "1.0", ["helper"], files={"lib.py": "import helper\nold = 1"})
+    offer(registry, "1.0", "", "helper")
+    offer(registry, "2.0", "")
+    said = checked({"requirements.txt": "tensorflow\nlib", "a.py": "import lib\nlib.old"}).said
+    assert pins(project)["lib"]["version"] == "1.0" and "lacks names" not in said

@@ -241,3 +241,14 @@ def test_an_export_s_pin_is_not_built_if_the_package_is_compiled(lock, write, re
     write(export_of("scipy=1"))
     lock(*FROM)
     assert versions(project, "scipy") == ["2"]
+
+
+def test_an_export_s_pin_moves_before_another_package_is_compiled(lock, write, registry, project):
+    here = f"cp{PYTHON.replace('.', '')}-none-manylinux1_x86_64"
+    registry.add_wheel("scipy", "1", tag="cp27-none-manylinux1_x86_64")
+    registry.add_file("scipy", *make_source_archive("scipy", "1"))
+    registry.add_wheel("scipy", "2", ["joblib>=2"], tag=here)
+    offer(registry, "joblib", "1", "2")
+    write(export_of("scipy=1", "joblib=1"))
+    lock(*FROM)
+    assert versions(project, "scipy", "joblib") == ["2", "2"]

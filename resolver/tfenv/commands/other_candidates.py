@@ -93,12 +93,18 @@ class CandidateFinder:
         self._searched.add(package)
         own = [e for e in lookups if e.is_main and e.name.partition(".")[0] == missing.module]
         self._progress.step(f"Looking for a version of {package} that has {missing.name}")
+        undecided = []
         for version in list(self._neighbours(package))[:_MOST_VERSIONS_TRIED]:
             with TemporaryDirectory(prefix="tfenv-") as folder, suppress(OperationFailed):
                 self._uv.unpack(f"{package}=={version}", self._prefix.python, Path(folder))
-                if not self._checker.check(own, [Path(folder)]).missing:
+                if not (left := self._checker.check(own, [Path(folder)]).missing):
                     return f"{package}=={version}"
-        return None
+                if all(
+                    _lacks_another_package(each) and each.lacks != missing.lacks for each in left
+                ):
+                    undecided.append(f"{package}=={version}")
+        # It was tried without its own requirements, so only a build can tell.
+        return next(iter(undecided), None)
 
     def _owner(self, module: str) -> str | None:
         """The package that may move and holds this module, unless the table of names covers it."""
@@ -131,3 +137,7 @@ class CandidateFinder:
         older[1:1] = [version for version in older if version.major < installed.major][:1]
         pairs = zip_longest(dict.fromkeys(older), newer)
         return (version for pair in pairs for version in pair if version)
+
+
+def _lacks_another_package(missing: Missing) -> bool:
+    return missing.error.startswith("ModuleNotFound") and "." not in (missing.lacks or ".")

@@ -255,12 +255,11 @@ class WheelResolver:
         """Whether anything could be given up for the next attempt, the least costly first."""
         if self._allow_old_sources(conflict.lack_wheels):
             return True
-        # A pin that only lacks a wheel is in no conflict, and its source archive may do.
-        if self._spec.least_move and self._find_files(conflict, query):
+        if self._allow_pinned_archives(conflict):
             return True
         if self.mover.loosen(conflict.named, conflict.required, trial):
             return True
-        if not self._spec.least_move and self._find_files(conflict, query):
+        if self._find_files(conflict, query):
             return True
         return not self._is_trial and self.mover.give_way(conflict.named, trial)
 
@@ -271,8 +270,22 @@ class WheelResolver:
             self.from_source += old_sources
         return is_named
 
+    def _allow_pinned_archives(self, conflict: Conflict) -> bool:
+        """All at once. uv names one at a time, and the others would hide the real conflicts."""
+        known = {*self.from_source, *TENSORFLOW_NAMES}
+        if not (lacking := conflict.lack_wheels - known):
+            return False
+        archives = [name for name in self.mover.pinned_to_archives() if name not in known]
+        if is_named := any(name in lacking for name in archives):
+            self.from_source += archives
+        return is_named
+
     def _find_files(self, conflict: Conflict, query: WheelQuery) -> bool:
-        return self.mover.avoid_compiling(conflict.named) or self._allow_source(conflict, query)
+        return (
+            self._allow_pinned_archives(conflict)
+            or self.mover.avoid_compiling(conflict.named)
+            or self._allow_source(conflict, query)
+        )
 
     def _give_way_to(self, failure: OperationFailed, trial: Trial) -> bool:
         if not self.mover.give_way(failed_and_askers(failure), trial):
@@ -307,10 +320,6 @@ class WheelResolver:
         new = sorted(conflict.lack_wheels - set(self.from_source) - set(TENSORFLOW_NAMES))
         # uv also names packages whose wheels only lead to one that has none.
         self.from_source += [n for n in new if not self._uv.has_wheels(n, query)] or new[:1]
-        if new:
-            # uv names one at a time, and those that are left would hide the real conflicts.
-            known = {*self.from_source, *TENSORFLOW_NAMES}
-            self.from_source += [n for n in self.mover.pinned_to_archives() if n not in known]
         return bool(new)
 
     def _allow_newer(self, chosen: Mapping[str, str], query: WheelQuery, solve: Solve) -> bool:
