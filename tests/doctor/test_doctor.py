@@ -120,6 +120,8 @@ def test_a_healthy_environment_has_no_problem(env, problems_in, tmp_path):
         ("2.22.99", ["numpy 2.6.0"], "dependency-mismatch"),
         ("2.9.0", ["tensorflow-probability 0.18.0"], "companion-version-skew"),
         ("2.18.0", ["tensorflow-probability 0.25.0"], "companion-version-skew"),
+        ("2.19.0", ["tensorflow-io 0.37.1"], "companion-version-skew"),
+        ("2.22.0", ["tensorboard 2.20.0", "setuptools 84.0.0"], "dependency-mismatch"),
         ("2.18.0", ["jinja2 2.11.3", "markupsafe 2.1.1"], "markupsafe-soft-unicode"),
         ("2.18.0", ["tensorflow-gpu 2.12.0"], "tensorflow-gpu-stub"),
     ],

@@ -128,6 +128,11 @@ EXAMPLES = {
         "scikit-image==0.14.1 numpy==1.16.6 scipy matplotlib",
         "import skimage.transform",
     ),
+    ("tensorboard>=2.18,<2.21", "setuptools<82"): (
+        "3.12",
+        "tensorboard==2.20.0 setuptools>=82",
+        "import tensorboard.main",
+    ),
 }
 
 

@@ -21,8 +21,14 @@ from tfenv.matrix.model import Pairing, Release
 from tools.companions.__main__ import answer_of, last_releases
 from tools.sweep.trial import ROOT, free_disk
 
-# The others replace a part of TensorFlow, or do not load their kernels on import.
-_TRIED = ("tensorflow-probability", "tensorflow-addons", "tensorflow-hub", "tensorflow-datasets")
+# Keras replaces a part of TensorFlow, and the matrix says that tensorflow-io mostly fails.
+_TRIED = (
+    "tensorflow-probability",
+    "tensorflow-addons",
+    "tensorflow-hub",
+    "tensorflow-datasets",
+    "tensorboard",
+)
 # The companions' own dependencies must suit these, and a known clash may move them.
 _SHARED = ("numpy", "protobuf")
 _USES = Path(__file__).with_name("uses.py")

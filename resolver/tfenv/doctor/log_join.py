@@ -8,6 +8,7 @@ from packaging.version import Version
 
 from tfenv.base.progress import SILENT
 from tfenv.base.values import line_of, shell_word
+from tfenv.doctor.companion_cure import with_fitting_companion
 from tfenv.doctor.diagnosis import advise, doctor_command
 from tfenv.doctor.examine import examine
 from tfenv.doctor.missing_packages import with_declared_extra, with_later_imports
@@ -101,6 +102,7 @@ class LogJoiner:
         return joined
 
     def _with_all_packages(self, finding: Finding, explanation: Explanation) -> Finding:
+        finding = with_fitting_companion(finding, explanation.frames, self._subject)
         finding = with_declared_extra(finding, self._subject)
         return with_later_imports(finding, explanation.frames, self._subject, self._folder)
 

@@ -11,6 +11,7 @@ from packaging.version import Version
 
 from tfenv.base.requirements import package_name
 from tfenv.base.values import Platform, either, line_of
+from tfenv.doctor.companion_cure import cure_of, made_for_text
 from tfenv.doctor.subject import CheckResult, Repair, Subject
 from tfenv.faults.catalogue import load_catalogue
 from tfenv.matrix.code_knowledge import load_code_knowledge
@@ -174,14 +175,15 @@ def _companions(subject: Subject, release: Release, told: set[str]) -> Iterator[
         if not row or name in told or may_have_caught_up:
             continue
         seen = subject.tf1_layer.seen_by(name) if subject.tf1_layer else release.version
-        fitting = [each for each in rows if seen in each.made_for and not each.only_if_asked]
-        wanted = f"{name}>={fitting[0].first},<{fitting[-1].below}" if fitting else ""
-        if seen not in (*row.made_for, *row.may_work):
+        if seen not in row.made_for and (row.risk or seen not in row.may_work):
             code = "keras-tf-version-skew" if "keras" in name else "companion-version-skew"
-            lines = " to ".join(dict.fromkeys(str(line_of(row.made_for[n])) for n in (0, -1)))
-            made_for = f"{name} {have} is made for TensorFlow {lines}"
-            message = f"{made_for}, and this is {seen}."
-            found = subject.found(code, message, Repair(install=(wanted,)) if wanted else None)
+            message = f"{name} {have} {made_for_text(row, seen)} {row.risk or ''}".rstrip()
+            advice, change = cure_of(name, row, seen, subject.matrix)
+            if change.packages:
+                found = subject.found(code, message, Repair(install=change.packages))
+            else:
+                command = change.command(subject.create_command)
+                found = subject.found(code, message).changed(advice=advice, command=command)
             yield found.changed(severity="degraded")  # TensorFlow itself still works.
         elif "tf-keras" in row.adds and "tf-keras" not in subject.packages:
             message = f"{name} {have} imports tf-keras, which is not installed."

@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from packaging.version import Version
 
+from tfenv.base.values import shell_word
 from tfenv.faults.catalogue import Finding, load_catalogue
+from tfenv.faults.change import CREATE
 from tfenv.machine.model import Machine
 from tfenv.matrix.model import Matrix
 from tfenv.prefix.installation import Installation
@@ -44,6 +46,14 @@ class Subject(Installation):
         record = self.prefix.record
         self.cpu_asked = bool(record and record.cpu_asked)
         self.wants_gpu = bool(machine.gpus or machine.problems) and not self.cpu_asked
+
+    @property
+    def create_command(self) -> str:
+        """The start of one that builds this environment again, or a copy, with other flags."""
+        record = self.prefix.record
+        if record and Path(record.project) == Path.cwd().resolve():
+            return f"{CREATE} {record.name}"
+        return CREATE if self.is_system else f"{CREATE} --from {shell_word(str(self.prefix))}"
 
     def has_module(self, name: str) -> bool:
         """A bare folder of that name, as a removed package leaves, does not count."""

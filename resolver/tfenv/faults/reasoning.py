@@ -35,6 +35,7 @@ from tfenv.faults.parsing.scan import Hit, Scan
 from tfenv.faults.parsing.signs import SignReader
 from tfenv.faults.remedies.bystanders import with_fitting_cure
 from tfenv.faults.remedies.idle_changes import is_ruled_out, without_idle_change
+from tfenv.faults.remedies.installed_operations import without_advice_to_compile
 from tfenv.faults.remedies.later_cards import with_layer_for_later_cards
 from tfenv.faults.remedies.stale_kernel import with_restart
 from tfenv.faults.remedies.systems import causes_on_this_system, on_this_system
@@ -87,7 +88,7 @@ class Reasoning:
             cured = (with_fitting_cure(each, frames, matrix) for each in ranked)
             useful = (without_idle_change(each, facts, matrix) for each in cured)
             advised = (with_way_round(each, signs.facts) for each in useful)
-            problems = [with_restart(each, frames) for each in advised]
+            problems = without_advice_to_compile([with_restart(each, frames) for each in advised])
         elif not problems:
             problems = self._doubts(signs.whole)
         for_cards = (with_layer_for_later_cards(each, matrix) for each in problems)

@@ -28,6 +28,7 @@ def read_companions(files: MatrixFiles, span: Spans) -> dict[str, tuple[Pairing,
                 adds=row.each("adds", str),
                 limits=row.each("limits", str),
                 only_if_asked=row.flag("only_if_asked"),
+                risk=table.optional("risk", str),
             )
             for (first, row), below in zip(rows.items(), ends, strict=True)
         )

@@ -220,6 +220,7 @@ class Pairing(NamedTuple):
     adds: tuple[str, ...]
     limits: tuple[str, ...]
     only_if_asked: bool = False
+    risk: str | None = None
 
     def covers(self, version: Version) -> bool:
         return self.first <= version < self.below

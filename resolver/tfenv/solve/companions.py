@@ -210,7 +210,9 @@ def _pair(
     rows = [row for row in usable if paired in row.made_for]
     if not rows and (rows := [row for row in usable if paired in row.may_work]):
         made_for = f"{package} is made for TensorFlow {_made_for(every)}"
-        fit.findings.append(("risk", f"{made_for}, and is untested with {paired}."))
+        untested = f", and is untested with {paired}."
+        known = rows[-1].risk and f", not for {paired}. {rows[-1].risk}"
+        fit.findings.append(("risk", made_for + (known or untested)))
     if rows:
         span = f">={rows[0].first},<{rows[-1].below}"
         fit.limits.extend([] if versions.is_subset(specifier(span)) else [package.name + span])
