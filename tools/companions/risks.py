@@ -21,16 +21,17 @@ from tfenv.matrix.model import Pairing, Release
 from tools.companions.__main__ import answer_of, last_releases
 from tools.sweep.trial import ROOT, free_disk
 
-# Keras replaces a part of TensorFlow, and the matrix says that tensorflow-io mostly fails.
+# The matrix says that tensorflow-io mostly fails. The others have no such pairs.
 _TRIED = (
     "tensorflow-probability",
     "tensorflow-addons",
     "tensorflow-hub",
     "tensorflow-datasets",
     "tensorboard",
+    "keras",
 )
 # The companions' own dependencies must suit these, and a known clash may move them.
-_SHARED = ("numpy", "protobuf")
+_SHARED = ("numpy", "protobuf", "setuptools")
 _USES = Path(__file__).with_name("uses.py")
 
 
@@ -42,7 +43,7 @@ class _Build:
         command = [sys.executable, "-m", "tfenv", "create", "--cpu", "--no-verify", "--json"]
         self._python = answer_of([*command, "--tf", str(release.version)], folder)["python"]
         installed = {package_name(line): line for line in self._uv("freeze").stdout.splitlines()}
-        self._pins = {name: installed.pop(name) for name in _SHARED}
+        self._pins = {name: installed.pop(name) for name in _SHARED if name in installed}
         (folder / "installed.txt").write_text("\n".join(installed))
 
     def outcome(self, name: str, row: Pairing, versions: Sequence[Listed]) -> str:
@@ -57,7 +58,7 @@ class _Build:
         needs = [f"{name}=={listed.version}", *row.adds, *row.limits, *shared.values()]
         with TemporaryDirectory(dir=self._folder) as target:
             options = ["--target", target, "--excludes=installed.txt", f"--exclude-newer={day}"]
-            timeless = "setuptools", "wheel", *_SHARED
+            timeless = "wheel", *_SHARED
             options += [f"--exclude-newer-package={each}=false" for each in timeless]
             if self._uv("install", *options, *needs).returncode:
                 return f"not tried: {needs[0]} does not install"

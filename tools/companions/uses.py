@@ -2,7 +2,6 @@
 
 import importlib
 import json
-import os
 import subprocess
 import sys
 from typing import Any, Callable, Dict, Optional
@@ -53,8 +52,8 @@ def datasets(tfds: Any) -> None:
 
 
 def tensorboard(module: Any) -> None:
-    program = os.path.join(os.path.dirname(sys.executable), "tensorboard")
-    subprocess.check_output([program, "--help"], stderr=subprocess.STDOUT)
+    command = [sys.executable, "-m", "tensorboard.main", "--help"]
+    subprocess.check_output(command, stderr=subprocess.STDOUT)
 
 
 USES: Dict[str, Callable[[Any], None]] = {
