@@ -387,3 +387,9 @@ def test_pins_that_exclude_each_other_are_not_blamed_on_tensorflow(plan, flags):
 def test_a_module_in_a_searched_folder_is_not_the_package_of_that_name(plan, start, is_own):
     files = {"layers/tcn.py": TF, "run/train.py": f"{TF}import sys\n{start}\nimport tcn"}
     assert ("keras-tcn" not in plan(files, "--cpu")["pip"]) == is_own
+
+
+def test_of_extras_for_each_generation_the_one_with_no_ceiling_is_taken(plan):
+    extras = "{'tf1-gpu': ['tensorflow-gpu>=1.15,<2'], 'tf2-cpu': ['tensorflow>=2.4']}"
+    setup = f"from setuptools import setup\nsetup(name='a', extras_require={extras})"
+    assert line(plan({"setup.py": setup}, "--cpu")).startswith("2.")

@@ -252,3 +252,11 @@ def test_an_export_s_pin_moves_before_another_package_is_compiled(lock, write, r
     write(export_of("scipy=1", "joblib=1"))
     lock(*FROM)
     assert versions(project, "scipy", "joblib") == ["2", "2"]
+
+
+def test_tf_keras_is_that_of_the_release_whatever_the_age(lock, write, registry, project):
+    offer(registry, "tf-keras", "2.15.0", "2.22.0")
+    registry.date({"tf_keras-2.22": "2030-01-01"})
+    write({"requirements.txt": TENSORFLOW})
+    lock(*AGED, "--keras", "2")
+    assert versions(project, "tf-keras") == ["2.22.0"]

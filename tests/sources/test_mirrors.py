@@ -12,7 +12,8 @@ import yaml
 
 from tests.support.files import SAVED_AS, imports, snapshot
 from tests.support.needs import require
-from tests.support.registry import Registry
+from tests.support.registry import Registry, make_wheel
+from tfenv.base.textfiles import file_sha256
 
 CONDARC = """\
 channels:
@@ -290,3 +291,19 @@ def test_export_names_the_mirror(lock, tfenv, mirror):
     exported = yaml.safe_load(tfenv("export", "--mirror", served.url).out)
     assert exported["channels"] == [f"{served.conda_url}/conda-forge"]
     assert exported["dependencies"][-1]["pip"][0] == f"--index-url {served.index_url}"
+
+
+def test_two_indexes_with_different_wheels_of_one_version(lock, create, tmp_path, monkeypatch):
+    for index, tag in (("first", "py3-none-any"), ("second", "py3-none-manylinux1_x86_64")):
+        name, content = make_wheel("tool", "1.0", (), {"tool.py": f"origin = {index!r}"}, tag)
+        folder = tmp_path / index / "tool"
+        folder.mkdir(parents=True)
+        (folder / name).write_bytes(content)
+        link = f"{name}#sha256={file_sha256(folder / name)}"
+        (folder / "index.html").write_text(f'<a href="{link}">{name}</a>')
+    indexes = [(tmp_path / index).as_uri() for index in ("first", "second")]
+    monkeypatch.setenv("PIP_EXTRA_INDEX_URL", indexes[1])
+    lock("--with", "tool")
+    monkeypatch.setenv("PIP_EXTRA_INDEX_URL", " ".join(indexes))
+    prefix = create("--locked")["prefix"]
+    assert imports(prefix, "tool; assert tool.origin == 'second'")

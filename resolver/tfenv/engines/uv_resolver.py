@@ -14,7 +14,7 @@ from packaging.utils import parse_wheel_filename
 from packaging.version import Version
 
 from tfenv.base.credentials import bare_address
-from tfenv.base.errors import NoSolution, TfenvError
+from tfenv.base.errors import NoSolution, OperationFailed, TfenvError
 from tfenv.base.packages import PipPackage
 from tfenv.base.processes import Finished
 from tfenv.base.progress import SILENT
@@ -24,7 +24,7 @@ from tfenv.engines.failures import require_success, telling_lines
 from tfenv.engines.listings import Listings
 from tfenv.engines.uv_program import BUILD_LIMITS, UvProgram, target_options
 from tfenv.engines.wheel_target import WheelTarget
-from tfenv.sources.index import file_name
+from tfenv.sources.index import file_name, list_files
 from tfenv.sources.model import Sources
 from tfenv.sources.network import local_path
 
@@ -122,6 +122,17 @@ class UvResolver(UvProgram):
         """The address of each of these packages' files, by file name."""
         rows = self._every_file([f"{p.name}=={p.version}" for p in packages], target)
         return {_name(file): _url(file) for row in rows for file in _files(row)}
+
+    def address_on_any_index(self, package: PipPackage) -> str | None:
+        """Of exactly this file. uv sees only the first index that has its version."""
+        indexes = [each.value for each in self._sources.pip.extra_indexes]
+        with self.web() as web:
+            for index in filter(None, [*indexes, self._index_to_list()]):
+                with suppress(OperationFailed, OSError):
+                    for file in list_files(web, index, package.name):
+                        if file.name == package.file:
+                            return file.url
+        return None
 
     def preview(
         self,

@@ -38,8 +38,10 @@ def add_groups(
         reading.report(groups[name][0].origin, listed, f"optional; --extra {name} adds it")
 
 
-def _rank(name: str, entries: Sequence[Entry]) -> tuple[bool, int, bool]:
-    return is_for_development(name), len(entries), not re.search("gpu|cuda", name)
+def _rank(name: str, entries: Sequence[Entry]) -> tuple[bool, int, bool, bool]:
+    """Of tf1-gpu and tf2-gpu, the one without a ceiling is what the project is now tested with."""
+    has_ceiling = any("<" in entry.text for entry in entries)
+    return is_for_development(name), len(entries), has_ceiling, not re.search("gpu|cuda", name)
 
 
 def _take_only_tensorflow(

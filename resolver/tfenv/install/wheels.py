@@ -43,10 +43,27 @@ class WheelInstaller:
                 for file, path in self._line.fetched(large, web, progress):
                     self._install_file(by_file[file], path, destination)
                     left.remove(by_file[file])
-            if left:
-                self._uv.install(left, destination, addresses, progress)
+            while left:
+                self._install_some(left, destination, addresses, progress)
 
         self._line.with_second_try(install_from)
+
+    def _install_some(
+        self,
+        left: list[PipPackage],
+        to: Destination,
+        addresses: Mapping[str, str],
+        progress: Progress,
+    ) -> None:
+        """Takes out of ``left`` what it installs: all, or one of which uv took a wrong file."""
+        try:
+            self._uv.install(left, to, addresses, progress)
+            left.clear()
+        except OperationFailed as failure:
+            mistaken = _mismatched(failure, [p for p in left if p.file not in addresses])
+            if not (mistaken and self._install_exactly(mistaken, to, progress)):
+                raise
+            left.remove(mistaken)
 
     def _folder_of(self, package: PipPackage) -> Path:
         return self._fetched / package.sha256[:16]
@@ -61,6 +78,19 @@ class WheelInstaller:
             return True
         mark.unlink(missing_ok=True)
         return False
+
+    def _install_exactly(self, package: PipPackage, to: Destination, progress: Progress) -> bool:
+        """Where indexes hold different wheels of a version, uv may take another than the lock's."""
+        path = self._folder_of(package) / "arriving" / package.file
+        try:
+            if not (url := self._uv.address_on_any_index(package)):
+                return False
+            with self._uv.web() as web:
+                web.download(url, path, package.sha256, progress)
+        except TfenvError:
+            return False
+        self._install_file(package, path, to)
+        return True
 
     def _install_file(self, package: PipPackage, path: Path, to: Destination) -> None:
         folder = self._folder_of(package)
@@ -89,3 +119,12 @@ class WheelInstaller:
             for package, size in zip(remote, sizes, strict=True)
             if size >= least
         }
+
+
+def _mismatched(failure: OperationFailed, packages: Sequence[PipPackage]) -> PipPackage | None:
+    named = (
+        p
+        for p in packages
+        if f"mismatch for `{p.name}==" in failure.message and p.file.endswith(".whl")
+    )
+    return next(named, None) if failure.code == "hash-mismatch" else None

@@ -8,6 +8,7 @@ from tfenv.base.packages import PipPackage
 from tfenv.base.requirements import Dependency
 from tfenv.lock.moves import Mover
 from tfenv.matrix.code_knowledge import load_code_knowledge
+from tfenv.solve.companions import tf_keras_limits
 from tfenv.solve.plan import Plan
 
 
@@ -34,4 +35,5 @@ def add_tf_keras(packages: Sequence[PipPackage], mover: Mover, plan: Plan) -> bo
     needing = load_code_knowledge(plan.target.matrix.folder).need_tf_keras
     for name in sorted(versions.keys() & needing)[:1]:
         mover.infer(Dependency("tf-keras", f"{name}, which needs Keras 2"))
+        mover.constraints += tf_keras_limits(plan.candidate.release, plan.target)
     return bool(mover.added)

@@ -45,7 +45,17 @@ def fit_packages(release: Release, build: Build, python: Version, target: Target
         _pair(fit, package, versions, release, python, target)
     if target.spec.keras == "2" and has_keras_3(release, target):
         fit.adds.append("tf-keras")
+    if "tf-keras" in fit.adds and "tf-keras" not in wanted:
+        fit.limits.extend(tf_keras_limits(release, target))
     return fit
+
+
+def tf_keras_limits(release: Release, target: Target) -> list[str]:
+    """Its first versions require no TensorFlow, so a resolver takes them to fit any."""
+    rows = target.matrix.companions["tf-keras"]
+    return [
+        f"tf-keras>={row.first},<{row.below}" for row in rows if release.version in row.made_for
+    ]
 
 
 def _is_contradictory(package: MergedRequirement) -> bool:
