@@ -263,3 +263,13 @@ def test_no_file_of_the_project_takes_the_place_of_a_module_of_tfenv(project, re
     flags = ["--cpu", "--python", PYTHON, "--engine", "rattler"]
     finished = subprocess.run([*TFENV, "lock", *flags], capture_output=True)
     assert finished.returncode == 0, finished.stderr
+
+
+@pytest.mark.parametrize(
+    ("held", "merged"),
+    [("gym[box2d]<0.20", "gym[atari,box2d]<0.20,==0.19"), ("conda:gym", "conda:gym==0.19")],
+)
+def test_an_extra_joins_what_was_asked_of_the_package(held, merged):
+    changes, spec = [Change(("gym[atari]==0.19",))], Spec(packages=(held,))
+    (options,) = options_with(changes, Options(), spec)
+    assert options.with_packages == [merged]

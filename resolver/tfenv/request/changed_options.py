@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from packaging.requirements import Requirement
 
-from tfenv.base.requirements import package_name
+from tfenv.base.requirements import from_index, package_name
 from tfenv.faults.change import Change
 from tfenv.request.options import Options
 from tfenv.request.spec import Spec
@@ -57,7 +57,7 @@ def _narrowed(held: str | None, added: str) -> str:
     bounds = _BOUNDS.search(added)
     if bounds:
         held = f"{held},{bounds[0]}" if _BOUNDS.search(held) else f"{held}{bounds[0]}"
-    if "[" not in added:
+    if "[" not in added or not from_index(held):
         return held
     merged = Requirement(held)
     merged.extras |= Requirement(added).extras
