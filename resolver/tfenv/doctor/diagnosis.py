@@ -79,10 +79,9 @@ def advise(found: list[CheckResult], subject: Subject, target: str | Path | None
 
 
 def replacement_command(subject: Subject) -> str:
-    record = subject.prefix.record
-    if record and Path(record.project) == Path.cwd().resolve():
-        return f"tfenv create {record.name} --rebuild"
+    start = subject.create_command
+    if subject.name_here:
+        return f"{start} --rebuild"
     if subject.is_system:
-        return "tfenv create" + (f" --tf {subject.release.line}" if subject.release else "")
-    flag = f" --tf {subject.tensorflow}" if subject.builds[1:] and subject.release else ""
-    return f"tfenv create --from {shell_word(str(subject.prefix))}{flag}"
+        return start + (f" --tf {subject.release.line}" if subject.release else "")
+    return start + (f" --tf {subject.tensorflow}" if subject.builds[1:] and subject.release else "")

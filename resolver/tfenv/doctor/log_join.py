@@ -7,7 +7,7 @@ from typing import IO
 from packaging.version import Version
 
 from tfenv.base.progress import SILENT
-from tfenv.base.values import line_of, shell_word
+from tfenv.base.values import line_of
 from tfenv.doctor.companion_cure import with_fitting_companion
 from tfenv.doctor.diagnosis import advise, doctor_command
 from tfenv.doctor.examine import examine
@@ -178,15 +178,14 @@ class LogJoiner:
 
     def _for_this_environment(self, finding: Finding) -> Finding:
         finding = self._with_fitting_change(finding)
-        command, record = finding.command or "", self._subject.prefix.record
+        command = finding.command or ""
         if command.startswith("tfenv doctor"):
             command = command.replace("tfenv doctor", doctor_command(self._target), 1)
         elif finding.change and command.startswith(FROM_HERE):
-            if record and Path(record.project) == Path.cwd().resolve():
+            start = self._subject.create_command
+            if self._subject.name_here:
                 is_of_1 = finding.code == "tf1-code-on-tf2" and finding.change.tf == "1.15"
-                start = f"tfenv create {record.name}"
                 command = f"{start} --from ." if is_of_1 else finding.change.command(start)
             elif not self._subject.is_system and not finding.change.tf:
-                source = shell_word(str(self._subject.prefix))
-                command = finding.change.command(f"tfenv create --from {source}")
+                command = finding.change.command(start)
         return finding._replace(command=command or None)

@@ -48,11 +48,16 @@ class Subject(Installation):
         self.wants_gpu = bool(machine.gpus or machine.problems) and not self.cpu_asked
 
     @property
+    def name_here(self) -> str | None:
+        """Its name, if tfenv built it for the project in the current folder."""
+        record = self.prefix.record
+        return record.name if record and Path(record.project) == Path.cwd().resolve() else None
+
+    @property
     def create_command(self) -> str:
         """The start of one that builds this environment again, or a copy, with other flags."""
-        record = self.prefix.record
-        if record and Path(record.project) == Path.cwd().resolve():
-            return f"{CREATE} {record.name}"
+        if name := self.name_here:
+            return f"{CREATE} {name}"
         return CREATE if self.is_system else f"{CREATE} --from {shell_word(str(self.prefix))}"
 
     def has_module(self, name: str) -> bool:
