@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from packaging.requirements import Requirement
-
 from tfenv.base.requirements import from_index, package_name
 from tfenv.faults.change import Change
 from tfenv.request.options import Options
@@ -57,8 +55,8 @@ def _narrowed(held: str | None, added: str) -> str:
     bounds = _BOUNDS.search(added)
     if bounds:
         held = f"{held},{bounds[0]}" if _BOUNDS.search(held) else f"{held}{bounds[0]}"
-    if "[" not in added or not from_index(held):
+    with_extras = from_index(added) if "[" in added else None
+    if not (with_extras and (merged := from_index(held))):
         return held
-    merged = Requirement(held)
-    merged.extras |= Requirement(added).extras
+    merged.extras |= with_extras.extras
     return str(merged)
