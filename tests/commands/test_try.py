@@ -79,6 +79,13 @@ def test_all_that_a_script_imports_is_added_in_one_change(tried, project, regist
     assert sorted(flags.replace("--with", "").split()) == sorted(names)
 
 
+def test_a_module_in_a_folder_that_the_script_adds_is_not_a_package(tried, project, registry):
+    registry.add_wheel("munch", "1.0", files={"munch.py": ""})
+    put(project / "lib/munch.py", "")
+    finished = tried("import sys\nsys.path.append('lib')\nimport easydict\nimport munch", "--json")
+    assert changes_of(finished) == ["--with easydict"]
+
+
 @pytest.mark.parametrize(("extra", "cures"), [("atari", True), ("undeclared", False)])
 def test_an_extra_that_an_error_asks_for_is_added_if_the_package_declares_it(
     tried, registry, extra, cures

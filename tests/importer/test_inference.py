@@ -393,3 +393,10 @@ def test_of_extras_for_each_generation_the_one_with_no_ceiling_is_taken(plan):
     extras = "{'tf1-gpu': ['tensorflow-gpu>=1.15,<2'], 'tf2-cpu': ['tensorflow>=2.4']}"
     setup = f"from setuptools import setup\nsetup(name='a', extras_require={extras})"
     assert line(plan({"setup.py": setup}, "--cpu")).startswith("2.")
+
+
+def test_a_marker_is_no_ceiling_of_an_extra(plan):
+    newer = "tensorflow>=2.4; python_version < '4'"
+    extras = {"tf1-gpu": ["tensorflow-gpu>=1.15,<2"], "tf2-cpu": [newer]}
+    setup = f"from setuptools import setup\nsetup(name='a', extras_require={extras})"
+    assert line(plan({"setup.py": setup}, "--cpu")).startswith("2.")

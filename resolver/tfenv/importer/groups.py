@@ -40,7 +40,7 @@ def add_groups(
 
 def _rank(name: str, entries: Sequence[Entry]) -> tuple[bool, int, bool, bool]:
     """Of tf1-gpu and tf2-gpu, the one without a ceiling is what the project is now tested with."""
-    has_ceiling = any("<" in entry.text for entry in entries)
+    has_ceiling = any("<" in entry.text.partition(";")[0] for entry in entries)
     return is_for_development(name), len(entries), has_ceiling, not re.search("gpu|cuda", name)
 
 

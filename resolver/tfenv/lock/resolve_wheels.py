@@ -259,7 +259,7 @@ class WheelResolver:
             return True
         if self.mover.loosen(conflict.named, conflict.required, trial):
             return True
-        if self._find_files(conflict, query):
+        if self._find_other_files(conflict, query):
             return True
         return not self._is_trial and self.mover.give_way(conflict.named, trial)
 
@@ -281,11 +281,10 @@ class WheelResolver:
         return is_named
 
     def _find_files(self, conflict: Conflict, query: WheelQuery) -> bool:
-        return (
-            self._allow_pinned_archives(conflict)
-            or self.mover.avoid_compiling(conflict.named)
-            or self._allow_source(conflict, query)
-        )
+        return self._allow_pinned_archives(conflict) or self._find_other_files(conflict, query)
+
+    def _find_other_files(self, conflict: Conflict, query: WheelQuery) -> bool:
+        return self.mover.avoid_compiling(conflict.named) or self._allow_source(conflict, query)
 
     def _give_way_to(self, failure: OperationFailed, trial: Trial) -> bool:
         if not self.mover.give_way(failed_and_askers(failure), trial):

@@ -55,15 +55,15 @@ def asked_extra(text: str) -> tuple[str, str] | None:
 
 def implied_absence(text: str, kind: str, matrix: Matrix) -> Finding | None:
     """An error that asks for an install may also mean a version, so that is ruled out first."""
-    command = _COMMAND.search(text)
-    if command and command[2]:
+    if asked := asked_extra(text):
+        package, extra = asked
         advice = "Add the package with that extra, as the error writes it."
-        return _not_installed(f"a part of {command[1]}{command[2]}", advice, matrix)
+        return _not_installed(f"a part of {package}[{extra}]", advice, matrix)
     phrases = _ASKED_FOR if kind.endswith(_OF_ARGUMENTS) else [*_ASKED_FOR, *_REQUIRED]
     if name := first_package(phrases, text, matrix):
         return _of_known(name, matrix)
     advice = "Add it. If it is there, importing it shows why it fails."
-    if command:
+    if command := _COMMAND.search(text):
         return _not_installed(command[1], advice, matrix)
     if _OF_ANYTHING.search(text) and not _OF_THE_GPU.search(text):
         return _not_installed("something that the program needs", "Install what it names.", matrix)
