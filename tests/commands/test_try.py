@@ -198,6 +198,22 @@ def test_a_module_that_the_environment_has_was_missed_by_another_python(
     assert subprocess.run([*TFENV, *offered, "python", "-c", finds]).returncode == 0
 
 
+def test_a_program_is_added_beside_the_module_of_its_name(tried, tfenv, project, registry):
+    registry.add_wheel("graphviz", "1.0", files={"graphviz.py": ""})
+    registry.add_conda("graphviz", "9.0", files={"share/dot": ""})
+    error = 'raise RuntimeError("GraphViz\'s executables not found")'
+    code = f"import graphviz, os, sys\nif not os.path.exists(sys.prefix + '/share/dot'): {error}"
+    finished = tried(code, "--with", "graphviz", "--json")
+    assert (finished.returncode, changes_of(finished)) == (0, ["--with conda:graphviz"])
+
+    (project / "log").write_text(failure_of([*BARE_PYTHON, "-c", error]))
+    (finding,) = tfenv("explain", "log", "default", "--json").json["findings"]
+    assert finding["command"] is None and "tfenv run -n default --" in finding["remedy"]
+
+    assert tfenv("drop", "conda:graphviz").status == 0
+    assert 'packages = ["graphviz"]' in (project / "envs/default/tfenv.toml").read_text()
+
+
 def test_a_folder_that_a_removed_package_left_is_not_that_package(create, tfenv, project):
     create()
     (next(project.glob(".envs/default/lib/*/site-packages")) / "easydict").mkdir()

@@ -28,6 +28,10 @@ LONGEST_TEXT = 2000
 TENSORFLOW_PACKAGES = frozenset(
     f"tensorflow{kind}" for kind in ("", "-gpu", "-cpu", "-intel", "-macos", "-cpu-aws", "-cuda13")
 )
+# To conda these are programs and libraries. A package of the same name on PyPI only calls them.
+_CONDA_PROGRAMS = """curl ffmpeg fluidsynth git graphviz imagemagick mpich openjdk openslide pandoc
+poppler sox tesseract unzip wget zbar"""
+CONDA_PROGRAMS = frozenset(_CONDA_PROGRAMS.split())
 # Every known name under which TensorFlow's own files are published.
 BUILD_NAMES = re.compile(
     r"(intel-|nvidia-)?tensorflow(-(gpu|cpu|intel|macos|cpu-aws|aarch64|rocm|directml|cuda13|base))?"
@@ -66,6 +70,13 @@ def package_name(text: str) -> str:
         if not text.strip("."):
             return text
     return re.sub(r"[-_.]+", "-", spec_name(text)).lower()
+
+
+def package_key(text: str) -> str:
+    """Equal for two requirements if one can take the other's place."""
+    name = package_name(text)
+    is_program = name in CONDA_PROGRAMS and text.strip().startswith(CONDA)
+    return CONDA + name if is_program else name
 
 
 def name_of_info_folder(folder: Path) -> str:

@@ -12,7 +12,11 @@ from tfenv.doctor.companion_cure import with_fitting_companion
 from tfenv.doctor.diagnosis import advise, doctor_command
 from tfenv.doctor.examine import examine
 from tfenv.doctor.missing_packages import with_declared_extra, with_later_imports
-from tfenv.doctor.other_python import of_other_version, with_installed_module
+from tfenv.doctor.other_python import (
+    of_other_version,
+    with_installed_module,
+    with_installed_program,
+)
 from tfenv.doctor.subject import Subject
 from tfenv.faults.catalogue import Finding, load_catalogue
 from tfenv.faults.change import FROM_HERE
@@ -84,6 +88,7 @@ class LogJoiner:
     def explain(self, log: IO[bytes]) -> Explanation:
         explanation = explain(log, self._subject.matrix, self.facts)
         findings = [with_installed_module(each, self._subject) for each in explanation.findings]
+        findings = [with_installed_program(each, self._subject) for each in findings]
         if python := explanation.other_python:
             return of_other_version(explanation._replace(findings=findings), python, self._subject)
         findings = [self._with_all_packages(each, explanation) for each in findings]

@@ -2,6 +2,7 @@
 
 from packaging.version import Version
 
+from tfenv.base.requirements import CONDA, CONDA_PROGRAMS, package_name
 from tfenv.base.values import line_of
 from tfenv.doctor.subject import Subject
 from tfenv.faults.catalogue import Finding, load_catalogue
@@ -34,6 +35,24 @@ def with_installed_module(finding: Finding, subject: Subject) -> Finding:
     )
     return finding._replace(
         message=message, advice=_advice(subject), command=None, change=Change(), is_certain=True
+    )
+
+
+def with_installed_program(finding: Finding, subject: Subject) -> Finding:
+    """One that the environment has is on the PATH only where that is active."""
+    programs = [text for text in finding.change.packages if text.startswith(CONDA)]
+    if len(finding.change.packages) != 1 or not programs:
+        return finding
+    name = package_name(programs[0])
+    installed = {record.name for record in subject.prefix.conda_records()}
+    if name not in CONDA_PROGRAMS & installed:
+        return finding
+    message = f"{finding.message} This environment has {name}."
+    record = subject.prefix.record
+    way = f"put it after `tfenv run -n {record.name} --`" if record else "activate it first"
+    advice = f"If the command ran outside the environment, {way}."
+    return finding._replace(
+        message=message, advice=advice, command=None, change=Change(), is_certain=False
     )
 
 

@@ -54,7 +54,7 @@ def reasoned_cause(
         or unknown_object_cause(raised, facts, matrix)
         or operation_cause(raised, facts, matrix)
         or reserved_name_cause(raised, matrix)
-        or missing_program_cause(raised, matrix)
+        or missing_program_cause(raised, facts, matrix)
         or graph_mode_cause(raised, facts, matrix)
         or python_2_cause(raised, matrix)
         or raised_warning_cause(raised, matrix)

@@ -9,6 +9,7 @@ from tfenv.faults.calls.tensorflow_behaviours import tensorflow_behaviour_cause
 from tfenv.faults.catalogue import PROGRAM, Finding, Symptom, load_catalogue
 from tfenv.faults.crash_causes import crash_causes
 from tfenv.faults.exception_causes import overriding_cause, reasoned_cause
+from tfenv.faults.imports.missing_programs import known_programs
 from tfenv.faults.imports.packed_programs import left_out_cause
 from tfenv.faults.imports.stated_needs import stated_need
 from tfenv.faults.installers.install_causes import install_cause, line_showing
@@ -32,6 +33,7 @@ from tfenv.faults.parsing.log_lines import (
     warning_lines,
 )
 from tfenv.faults.parsing.scan import Hit, Scan
+from tfenv.faults.parsing.shell_errors import from_unfound_program
 from tfenv.faults.parsing.signs import SignReader
 from tfenv.faults.remedies.bystanders import with_fitting_cure
 from tfenv.faults.remedies.idle_changes import is_ruled_out, without_idle_change
@@ -73,7 +75,8 @@ class Reasoning:
         self._signs, self._facts, self._matrix = signs, facts, matrix
         self._catalogue, self._logs = load_catalogue(matrix.folder), load_log_knowledge(matrix)
         self._excerpt = excerpt = signs.whole.ending._replace(lines=signs.whole.ending.lines[:end])
-        self.failure = failure = first_failure(excerpt.lines) or self._unexplained_message()
+        last = first_failure(excerpt.lines) or self._unexplained_message()
+        self.failure = failure = from_unfound_program(last, excerpt.lines, known_programs(matrix))
         self.error = excerpt.hit(failure.at) if failure else None
         self._stack = crash_stack(excerpt.lines) if failure and failure.kind == "crash" else None
         frames = frames_of(failure.chain) if failure else []

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from tfenv.base.requirements import from_index, package_name
+from tfenv.base.requirements import from_index, package_key
 from tfenv.faults.change import Change
 from tfenv.request.options import Options
 from tfenv.request.spec import Spec
@@ -23,9 +23,9 @@ def options_with(changes: Sequence[Change], typed: Options, spec: Spec) -> Itera
     }
     if any(getattr(typed, flag) for flag in versions):
         return
-    packages = {package_name(text): text for text in spec.packages}
+    packages = {package_key(text): text for text in spec.packages}
     for text in (text for each in changes for text in each.packages):
-        packages[package_name(text)] = _narrowed(packages.get(package_name(text)), text)
+        packages[package_key(text)] = _narrowed(packages.get(package_key(text)), text)
     options = Options(
         name=typed.name,
         from_paths=typed.from_paths,

@@ -20,6 +20,7 @@ from tfenv.base.requirements import (
     Dependency,
     from_index,
     normalised,
+    package_key,
     package_name,
 )
 from tfenv.base.tables import one_of
@@ -149,8 +150,8 @@ class Request:
 
 @cache
 def _needs(packages: tuple[str, ...], imported: tuple[Dependency, ...]) -> tuple[Dependency, ...]:
-    added = {package_name(text) for text in packages}
-    kept = (need for need in imported if need.name not in added)
+    added = {package_key(text) for text in packages}
+    kept = (need for need in imported if package_key(need.text) not in added)
     return (*kept, *(Dependency(text, ADDED) for text in packages))
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tfenv.base.errors import BadInput, did_you_mean, quote
 from tfenv.base.processes import run_program
-from tfenv.base.requirements import package_name
+from tfenv.base.requirements import package_key, package_name
 from tfenv.matrix.model import Matrix
 from tfenv.matrix.tf1 import load_tf1_layer
 from tfenv.request import spec as parts
@@ -82,14 +82,18 @@ def _with_packages(spec: Spec, options: Options, root: Path) -> Spec:
         if name not in places and package_name(name) not in listed:
             message = f"--without {quote(name)}: that is not one of the added packages."
             raise BadInput("unknown-package", message, did_you_mean(name, listed))
-    replaced = {package_name(package) for package in added}
-    removed = {package_name(name) for name in options.without if name not in places}
-    kept = [p for p in spec.packages if p in added or package_name(p) not in replaced]
+    replaced = {package_key(package) for package in added}
+    removed = {package_key(name) for name in options.without if name not in places}
+    kept = [p for p in spec.packages if p in added or package_key(p) not in replaced]
+
+    def stays(text: str) -> bool:
+        return removed.isdisjoint((package_name(text), package_key(text)))
+
     return replace(
         spec,
-        packages=tuple(p for p in dict.fromkeys([*kept, *added]) if package_name(p) not in removed),
-        imported=tuple(need for need in spec.imported if need.name not in removed),
-        inferred=tuple(need for need in spec.inferred if need.name not in removed),
+        packages=tuple(filter(stays, dict.fromkeys([*kept, *added]))),
+        imported=tuple(need for need in spec.imported if stays(need.text)),
+        inferred=tuple(need for need in spec.inferred if stays(need.text)),
         indexes=tuple(place for place in spec.indexes if place not in options.without),
         find_links=tuple(place for place in spec.find_links if place not in options.without),
     )

@@ -21,6 +21,8 @@ _MOST_STACK_LINES = 1000
 _QUALIFIED = re.compile(
     r"(?P<kind>[a-z_][\w.]{0,200}\.[A-Z]\w{0,60}|[A-Z]\w{0,60}Warning): (?P<message>.*)"
 )
+# IPython leaves out the module, and so does Python for a script's own class.
+_UNQUALIFIED = re.compile(r"(?P<kind>(?:[A-Z][a-z]{1,20}){2,6}): (?P<message>.*)")
 _NAMELESS = re.compile(
     r"(?P<AttributeError>(?:[Mm]odule '[\w.]{1,200}'|'\w{1,80}' object) has no attribute ')"
     r"|(?P<ImportError>cannot import name |No module named "
@@ -62,7 +64,7 @@ def _last_chain(lines: Sequence[str]) -> Failure | None:
     start, first, is_linked = 0, None, False
     for index, line in enumerate(lines):
         found = EXCEPTION_LINE.match(line) if _may_be_exception(line) else None
-        found = found or (_QUALIFIED.match(line) if frames else None)
+        found = found or (_of_any_class(lines, index) if frames else None)
         has_message = bool(found and found["message"] is not None)
         if found and (has_message or not START.search(line) or not _is_named_again(lines, index)):
             # What follows at once, or inside its message, belongs to it.
@@ -90,6 +92,14 @@ def _last_chain(lines: Sequence[str]) -> Failure | None:
     at = _telling_line(lines, last.at, last.end)
     is_cut = any(HANDLED in line for line in lines[last.at + 1 :])
     return Failure("exception", start, at, end, (*chain,), is_cut)
+
+
+def _of_any_class(lines: Sequence[str], at: int) -> re.Match[str] | None:
+    """A bare name could start any line, so it must come right below the source of a frame."""
+    if not (found := _UNQUALIFIED.match(lines[at])):
+        return _QUALIFIED.match(lines[at])
+    above = next(filter(None, reversed(lines[max(at - 2, 0) : at])), "")
+    return found if above.startswith(" ") or POINTED_AT.match(above) else None
 
 
 def _quoted_source(lines: Sequence[str], at: int) -> list[Frame]:
