@@ -315,3 +315,16 @@ def test_alternatives_in_conda_s_and_poetry_s_versions(plan, project):
     (project / "environment.yml").unlink()
     poetry = '[tool.poetry.dependencies]\ntensorflow = "~2.9"\nnumpy = "^1.21 || ^2"\n'
     assert plan({"pyproject.toml": poetry})["tensorflow"].startswith("2.9.")
+
+
+def test_an_environment_file_that_only_lists_packages(plan):
+    planned = plan({"environment.yml": "# needs: these\ntensorflow==2.4.1\ntqdm"}, "--cpu")
+    assert planned["tensorflow"] == "2.4.1" and "tqdm" in planned["pip"]
+
+
+@pytest.mark.parametrize("broken", ["name: a\n", "- tqdm\n"])
+def test_a_broken_list_names_the_others_in_its_folder(plan, broken):
+    error = plan({"environment.yml": broken, "requirements.txt": "tensorflow"}, status=2)
+    assert "no list of dependencies" in error["message"]
+    assert "--from another list: requirements.txt" in error["hints"][-1]
+    assert "tensorflow" in plan({}, "--from", "requirements.txt", "--cpu")

@@ -2,13 +2,14 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from tfenv.base.errors import BadInput
 from tfenv.base.requirements import package_name
 from tfenv.base.textfiles import MEBIBYTE, read_text
+from tfenv.base.values import either
 from tfenv.importer import conda_files
 from tfenv.importer.environment import read_environment
 from tfenv.importer.lock_files import LARGEST_LOCK, MANIFESTS, read_lock_file
@@ -27,6 +28,8 @@ _USUAL = re.compile(
 # Read only where the usual ones do not name TensorFlow.
 _VARIANT = re.compile(r".*(requirements?|reqs).*\.(txt|in)|.*(env|conda).*\.ya?ml")
 _NAMES_TENSORFLOW = re.compile(r"(?im)^[ \t-]*[\"']?tensorflow([-_](gpu|cpu))?\b(?![-_])")
+# A key, an entry of a list, or a bracket at the start. Without any, the file only lists packages.
+_OF_YAML = re.compile(r"(?m)^[^#\n]*?[:\uff1a](?:\s|$)|^[ \t]*(?:-\s|[\[{])")
 _TOML_TABLE = re.compile(r"(?im)^[ \t]*\[(project|tool\.[\w.-]+|dependency-groups|packages)\]")
 
 
@@ -98,7 +101,7 @@ def read_file(reading: Reading, path: Path) -> None:
         conda_files.read_environment_file(reading, path, text)
     elif conda_files.is_conda_listing(text):
         conda_files.read_conda_listing(reading, path, text)
-    elif name.endswith((".yml", ".yaml")):
+    elif name.endswith((".yml", ".yaml")) and _OF_YAML.search(text):
         conda_files.read_environment_file(reading, path, text)
     else:
         RequirementsReader(reading).read_file(path, text=text)
@@ -112,7 +115,7 @@ def _read_folder(reading: Reading, folder: Path, has_tensorflow: Callable[[], bo
     for path in usual:
         before = _amount_read(reading)
         is_new = reading.shown(path) not in reading.files
-        read_file(reading, path)
+        _read_one_of(reading, path, usual)
         if is_new and before == _amount_read(reading):
             reading.files.remove(reading.shown(path))
     if not has_tensorflow():
@@ -134,6 +137,18 @@ def _read_folder(reading: Reading, folder: Path, has_tensorflow: Callable[[], bo
                 reading.add(Entry("python", f"=={found[2]}.*", f"{reading.shown(path)}:1"))
     others = map(reading.shown, [*variants, *locks])
     reading.unused += [name for name in others if name not in reading.files]
+
+
+def _read_one_of(reading: Reading, path: Path, lists: Sequence[Path]) -> None:
+    """A broken file stops the command, since the others may not name all that it does."""
+    try:
+        read_file(reading, path)
+    except BadInput as error:
+        others = [reading.shown(other) for other in lists if other != path]
+        if error.code != "malformed-file" or not others:
+            raise
+        hint = f"To do without it, give --from another list: {either(others, 'or')}."
+        raise BadInput(error.code, error.message, [*error.hints, hint]) from None
 
 
 def is_for_development(name: str) -> bool:
