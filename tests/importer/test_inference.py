@@ -400,3 +400,17 @@ def test_a_marker_is_no_ceiling_of_an_extra(plan):
     extras = {"tf1-gpu": ["tensorflow-gpu>=1.15,<2"], "tf2-cpu": [newer]}
     setup = f"from setuptools import setup\nsetup(name='a', extras_require={extras})"
     assert line(plan({"setup.py": setup}, "--cpu")).startswith("2.")
+
+
+@pytest.mark.parametrize(
+    ("code", "flags", "is_older"),
+    [
+        ("import keras", [], True),
+        ("from tensorflow import keras", [], False),
+        ("from keras import ops", [], False),
+        ("import keras", ["--tf", "2.18"], False),
+    ],
+)
+def test_keras_2_for_code_that_imports_keras_itself(plan, code, flags, is_older):
+    planned = plan({"a.py": code}, "--cpu", "--keras", "2", *flags)
+    assert (line(planned) == "2.15") == is_older

@@ -8,7 +8,7 @@ from packaging.version import Version
 
 from tfenv.base.errors import NoSolution
 from tfenv.base.progress import SILENT, Progress
-from tfenv.base.values import Platform
+from tfenv.base.values import Platform, line_of
 from tfenv.commands.context import Context
 from tfenv.machine.driver import ask_driver
 from tfenv.machine.host import host_platform
@@ -44,6 +44,8 @@ def preview_context(options: Options, root: Path | str, progress: Progress) -> C
 def make_plan(context: Context, lock: "Lock | None") -> Plan:
     """Solves the request, keeping to the lock. A refusal comes with commands that would work."""
     request, facts = context.request, _facts_from(lock, context.options)
+    if context.options.keras and context.options.from_paths:
+        facts = _without_later_releases(facts, request.spec.preferred_tensorflow)
     if request.spec.venv:
         from tfenv.engines.uv import Uv
 
@@ -71,3 +73,17 @@ def _facts_from(lock: "Lock | None", options: Options) -> dict[Platform, Resolve
         )
         for platform, section in (lock.sections.items() if lock else ())
     }
+
+
+def _without_later_releases(
+    facts: dict[Platform, ResolverFacts], preferred: str | None
+) -> dict[Platform, ResolverFacts]:
+    """For a project that imports keras itself, --keras names a release too."""
+    if not preferred:
+        return facts
+    later = [
+        platform
+        for platform, each in facts.items()
+        if each.release and line_of(each.release) > Version(preferred)
+    ]
+    return {platform: each for platform, each in facts.items() if platform not in later}

@@ -11,6 +11,7 @@ from tfenv.base.values import line_of
 from tfenv.doctor.companion_cure import with_fitting_companion
 from tfenv.doctor.diagnosis import advise, doctor_command
 from tfenv.doctor.examine import examine
+from tfenv.doctor.keras_cure import with_way_to_keras_2
 from tfenv.doctor.missing_packages import with_declared_extra, with_later_imports
 from tfenv.doctor.other_python import (
     of_other_version,
@@ -91,10 +92,10 @@ class LogJoiner:
         findings = [with_installed_program(each, self._subject) for each in findings]
         if python := explanation.other_python:
             return of_other_version(explanation._replace(findings=findings), python, self._subject)
-        findings = [self._with_all_packages(each, explanation) for each in findings]
+        findings = [self._with_whole_cure(each, explanation) for each in findings]
         findings = [self._for_this_machine(self._for_this_environment(each)) for each in findings]
         if own := self._in_the_folder(explanation):
-            own = self._with_all_packages(own, explanation)
+            own = self._with_whole_cure(own, explanation)
             findings = [
                 self._for_this_environment(own),
                 *(each for each in findings if not each.is_cause),
@@ -106,9 +107,12 @@ class LogJoiner:
             return self._with_its_guess_ruled_out(joined, explanation.findings[0])
         return joined
 
-    def _with_all_packages(self, finding: Finding, explanation: Explanation) -> Finding:
+    def _with_whole_cure(self, finding: Finding, explanation: Explanation) -> Finding:
         finding = with_fitting_companion(finding, explanation.frames, self._subject)
         finding = with_declared_extra(finding, self._subject)
+        finding = with_way_to_keras_2(
+            finding, explanation.frames, self._folder, self._subject.matrix
+        )
         return with_later_imports(finding, explanation.frames, self._subject, self._folder)
 
     def _with_its_guess_ruled_out(self, joined: Explanation, guess: Finding) -> Explanation:

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from tfenv.base.requirements import package_name
 from tfenv.base.values import either
+from tfenv.doctor.failing_files import source_of
 from tfenv.doctor.subject import Subject
 from tfenv.faults.catalogue import Finding
 from tfenv.faults.change import Change
 from tfenv.faults.imports.stated_absence import asked_extra
-from tfenv.faults.parsing.frames import PROJECT, Frame
+from tfenv.faults.parsing.frames import Frame
 from tfenv.importer.model import Reading
-from tfenv.importer.source import Source
 from tfenv.importer.tree import Tree, find_files
 from tfenv.importer.uses import imports_of
 from tfenv.matrix.code_knowledge import load_code_knowledge
@@ -42,7 +42,7 @@ def with_later_imports(
     if finding.code != _MISSING or not named:
         return finding
     tree = find_files(Reading(root=folder, base=folder), folder)
-    importing = (frame for frame in frames if frame.owner == PROJECT and frame.is_import)
+    importing = (frame for frame in frames if frame.is_import)
     lacking = (each for frame in importing for each in _lacking_in(frame, subject, tree))
     if not (more := [each for each in dict.fromkeys(lacking) if each not in named]):
         return finding
@@ -54,19 +54,13 @@ def with_later_imports(
 
 def _lacking_in(frame: Frame, subject: Subject, tree: Tree) -> Iterator[str]:
     """The known packages that this frame's file always imports, and the environment lacks."""
-    folder = tree.folder.resolve()
-    path = (folder / frame.path).resolve()
-    if not (frame.is_module_level and path.is_relative_to(folder)):
+    if not (frame.is_module_level and (source := source_of(frame, tree.folder))):
         return
-    source = Source(path, frame.path)
-    if frame.source not in source.written:
-        return  # The log is of another file, or this one has changed since.
     providers = load_code_knowledge(subject.matrix.folder).providers
-    file = path.relative_to(folder).as_posix()
     for each in imports_of(source):
         if each.is_indented or each.is_guarded or each.module not in providers:
             continue
-        is_own = tree.holds(each.module, file, True, source.searched_folders())
+        is_own = tree.holds(each.module, source.name, True, source.searched_folders())
         is_installed = any(package_name(p) in subject.packages for p in providers[each.module])
         if not (is_own or is_installed or subject.has_module(each.module)):
             yield providers[each.module][0]

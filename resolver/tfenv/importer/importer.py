@@ -103,8 +103,9 @@ class Importer:
         channels: Sequence[str],
         asked_releases: Sequence[Version] = (),
         may_move: bool = False,
+        keras: str | None = None,
     ) -> Imported:
-        """``tf`` and ``python`` are flags, which win over the files.
+        """``tf``, ``python`` and ``keras`` are flags, which win over the files.
 
         ``tf`` allows the ``asked_releases``.
         With ``may_move``, pins that contradict each other give way.
@@ -125,7 +126,7 @@ class Importer:
         if not tf:
             about = found.tensorflow, pythons, matrix, self._platforms[0]
             releases, pythons = versions.allowed_releases(reading, *about, may_move)
-        inferred = self._inference.infer(reading, releases, is_asked=bool(tf))
+        inferred = self._inference.infer(reading, releases, is_asked=bool(tf), keras_2=keras == "2")
         releases = releases if tf else inferred.releases
         packages = found.needs
         if may_move:

@@ -17,7 +17,7 @@ from tfenv.importer.history import History
 from tfenv.importer.library_fit import LibraryFit
 from tfenv.importer.model import ApiUse, Gap, Reading
 from tfenv.importer.packages import SortedEntries
-from tfenv.importer.release_choice import ReleaseChoice
+from tfenv.importer.release_choice import Preference, ReleaseChoice
 from tfenv.importer.tf1_gaps import uncovered_uses
 from tfenv.importer.timeline import Timeline, days_after
 from tfenv.importer.versions import AllowedVersions, is_before_all, specifier_of
@@ -63,8 +63,13 @@ class Inference:
         self._modules = {module for file in code.files for module in file.modules}
         self._timelines = self._load_timelines()
 
-    def infer(self, reading: Reading, allowed: AllowedVersions, is_asked: bool) -> Inferred:
-        """With ``is_asked``, a flag has named the release, and the rest follows from that."""
+    def infer(
+        self, reading: Reading, allowed: AllowedVersions, is_asked: bool, keras_2: bool = False
+    ) -> Inferred:
+        """With ``is_asked``, a flag has named the release, and the rest follows from that.
+
+        With ``keras_2``, a flag has asked for Keras 2.
+        """
         age, stated = Age(self._history), self._stated("tensorflow")
         tensorflow = [self._as_known(need) for need in self._found.tensorflow]
         age.add_pins([*tensorflow, *self._found.needs, *self._found.constraints], self._timelines)
@@ -83,7 +88,10 @@ class Inference:
         choice.follow_examples()
         estimate = age.estimate if self._is_old(age.estimate) else None
         inferred = Inferred(releases=choice.allowed, bounds=bounds, age=estimate and estimate.day)
-        if not is_asked and (preference := choice.preference(estimate)):
+        preference = choice.preference(estimate)
+        if keras_2:
+            preference = self._for_keras_2(choice, preference) or preference
+        if preference and not is_asked:
             inferred.line = preference.line
             reason = f"makes TensorFlow {preference.line} the first choice"
             reading.report(preference.origin, preference.entry, reason)
@@ -181,6 +189,17 @@ class Inference:
             same = [s for s in fit.setups(release) if s.legacy == inferred.keras_2]
             setups.append(min(same or fit.setups(release), key=fit.loss))
         inferred.gaps += fit.gaps(setups)
+
+    def _for_keras_2(self, choice: ReleaseChoice, usual: Preference | None) -> Preference | None:
+        """tf-keras takes the place of tf.keras alone, so `import keras` needs an older release."""
+        last = self._knowledge.last_keras_2
+        first_choice = usual.line if usual else line_of(choice.best[-1])
+        if first_choice <= last or last not in map(line_of, choice.best):
+            return None
+        file, first = self._code.first_imports().get("keras", (None, None))
+        if not (file and first and file.is_main):
+            return None
+        return Preference(last, "import keras, with --keras 2", file.source.origin(first.offset))
 
     def _line_of_the_day(self, day: str | None) -> Version | None:
         eras = (era.last for era in self._knowledge.eras if day and day <= era.until)

@@ -17,7 +17,7 @@ from tfenv.matrix.model import Matrix
 from tfenv.request.machine_flags import MachineReader
 from tfenv.request.options import Options
 from tfenv.request.project import Project
-from tfenv.request.spec import CHECKED, Request, Spec, parse_tensorflow
+from tfenv.request.spec import CHECKED, Request, Spec, parse_keras, parse_tensorflow
 from tfenv.request.spec_flags import updated_spec
 
 if TYPE_CHECKING:
@@ -52,7 +52,8 @@ class RequestBuilder:
         importer = self._importer(tuple(options.from_paths), tuple(options.extras), platforms)
         channels, asked = options.channels or spec.channels, self._releases(options.tf)
         may_move = spec.least_move is not False if options.loosen is None else options.loosen
-        found = importer.interpret(options.tf, options.python, channels, asked, may_move)
+        keras = options.keras and parse_keras(options.keras)
+        found = importer.interpret(options.tf, options.python, channels, asked, may_move, keras)
         # What only a build showed would otherwise be lost, and found again by another build.
         checked = [need for need in spec.inferred if need.origin.startswith(CHECKED)]
         imported = replace(

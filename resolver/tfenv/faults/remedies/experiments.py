@@ -11,8 +11,13 @@ from tfenv.matrix.model import Matrix
 def experiments(explanation: Explanation, matrix: Matrix) -> Iterator[Finding]:
     """Keras 3 refuses much that Keras 2 took, and mostly in words that name no version."""
     keras = explanation.facts and explanation.facts.versions.get("keras")
-    is_in_keras = any(frame.owner == "keras" for frame in explanation.frames)
-    if not (is_in_keras and keras and keras.major >= 3):
+    if not (keras and keras.major >= 3):
+        return
+    finding = load_catalogue(matrix.folder).finding
+    if any(each.change.keras == "2" for each in explanation.findings):
+        message = "tf-keras does not change what `import keras` gives, and an older release does."
+        yield finding("keras-3", message)._replace(is_certain=False)
+    if not any(frame.owner == "keras" for frame in explanation.frames):
         return
     if explanation.verdict == "unrecognised":
         doubt = "tfenv does not know this error."
@@ -21,4 +26,4 @@ def experiments(explanation: Explanation, matrix: Matrix) -> Iterator[Finding]:
     else:
         return
     message = f"{doubt} It comes from Keras 3, and Keras 2 may not give it."
-    yield load_catalogue(matrix.folder).finding("keras-3", message)._replace(is_certain=False)
+    yield finding("keras-3", message)._replace(is_certain=False)

@@ -1,0 +1,15 @@
+"""The project's files that a traceback passes through."""
+
+from pathlib import Path
+
+from tfenv.faults.parsing.frames import PROJECT, Frame
+from tfenv.importer.source import Source
+
+
+def source_of(frame: Frame, folder: Path) -> Source | None:
+    """None if it lies elsewhere, if the log is of another file, or if this has changed since."""
+    path = (folder / frame.path).resolve()
+    if frame.owner != PROJECT or not path.is_relative_to(folder.resolve()):
+        return None
+    source = Source(path, path.relative_to(folder.resolve()).as_posix())
+    return source if frame.source in source.written else None
