@@ -15,6 +15,8 @@ from typing import Any
 import tomli
 
 from tools.remedies.trial import (
+    FAULTS,
+    RECORD,
     TFENV,
     NotCuredError,
     create,
@@ -24,8 +26,6 @@ from tools.remedies.trial import (
     without_places,
 )
 from tools.sweep.trial import ROOT, last_error, run_in
-
-RECORD = ROOT / "tests/data/remedies.json"
 
 
 def cure(fault: Mapping[str, str], folder: Path) -> dict[str, Any]:
@@ -55,7 +55,7 @@ def cure(fault: Mapping[str, str], folder: Path) -> dict[str, Any]:
 
 
 def main() -> int:
-    faults = tomli.loads(Path(__file__).with_name("faults.toml").read_text())
+    faults = tomli.loads(FAULTS.read_text())
     (ROOT / ".envs").mkdir(exist_ok=True)
     left, kept = 0, json.loads(RECORD.read_text())
     for name in sys.argv[1:] or faults:

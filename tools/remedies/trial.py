@@ -9,8 +9,10 @@ from pathlib import Path
 from subprocess import CompletedProcess
 from typing import Any
 
-from tools.sweep.trial import run_in
+from tools.sweep.trial import ROOT, run_in
 
+FAULTS = Path(__file__).with_name("faults.toml")
+RECORD = ROOT / "tests/data/remedies.json"
 TFENV = [sys.executable, "-m", "tfenv"]
 _QUICKLY = ["--cpu", "--no-verify", "--json"]
 
@@ -30,9 +32,10 @@ def run_program(program: str, folder: Path) -> CompletedProcess[str]:
     return run_in([*TFENV, "run", "--", "python", "program.py"], folder)
 
 
-def explanation_of(log: str, folder: Path) -> dict[str, Any]:
+def explanation_of(log: str, folder: Path, target: str | None = "default") -> dict[str, Any]:
     (folder / "error.log").write_text(log)
-    answer = run_in([*TFENV, "explain", "error.log", "default", "--json"], folder)
+    targets = [target] if target else []
+    answer = run_in([*TFENV, "explain", "error.log", *targets, "--json"], folder)
     return dict(json.loads(answer.stdout))
 
 
