@@ -80,6 +80,16 @@ def test_a_known_clash_and_a_constraint_hold(lock, write, registry, project):
     assert [pins(project)[name]["version"] for name in ("markupsafe", "other")] == ["2.0.1", "1"]
 
 
+def test_a_package_gets_what_it_imports_and_does_not_require(lock, registry, project):
+    registry.add_wheel("librosa", "0.9.2")
+    registry.add_conda_library("setuptools", "84.0")
+    for name in ("tensorflow", "tensorflow-cpu"):
+        registry.add_wheel(name, "2.22.0", ["numpy"])
+    lock("--with", "librosa")
+    assert pins(project, "conda")["setuptools"]["version"] == "80.0"
+    lock("--check")
+
+
 def test_hashes_are_honoured(lock, write, registry):
     from tfenv.base.textfiles import file_sha256
 

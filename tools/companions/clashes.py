@@ -69,6 +69,12 @@ EXAMPLES = {
         "librosa==0.8.1 numpy==1.24.4 setuptools<82",
         "import librosa",
     ),
+    ("librosa<0.10.2", "setuptools<82"): (
+        "3.11",
+        "librosa==0.10.1 soundfile==0.12.1 setuptools>=82",
+        "import librosa; librosa.util.example",
+    ),
+    ("networkx>=2.2,<2.5", "numpy<1.24"): ("3.8", "networkx==2.4 numpy==1.24.4", "import networkx"),
     ("pandas<1.1", "numpy<1.24"): ("3.8", "pandas==1.0.5 numpy==1.24.4", "import pandas"),
     ("h5py<3", "numpy<1.24"): ("3.8", "h5py==2.10.0 numpy==1.24.4", "import h5py"),
     ("matplotlib<3.7.3", "numpy<2"): (

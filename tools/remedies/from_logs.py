@@ -29,6 +29,8 @@ def outcome(program: str, log: str, folder: Path) -> str:
     if not command.startswith("tfenv create"):
         return f"no build, but {command or 'advice'}"
     (folder / "program.py").write_text(program)
+    # Some programs import only Python's own modules, and a real project never does.
+    (folder / "model.py").write_text("import tensorflow")
     create(shlex.split(command)[1:], folder)
     if (again := run_program(program, folder)).returncode:
         raise NotCuredError(f"after {command}: {last_error(again.stderr)}")

@@ -199,8 +199,9 @@ class WheelResolver:
     ) -> WheelQuery:
         added = (self._absolute(need.text) for need in (self._needs if needs is None else needs))
         of_the_day = self._aged.preferences(self._needs) if self._aged else {}
+        undeclared = (clash.needs for clash in self._clashes if clash.is_undeclared)
         return query._replace(
-            requirements=[*query.requirements, *added],
+            requirements=[*query.requirements, *added, *undeclared],
             constraints=[
                 *query.constraints,
                 *(clash.needs for clash in self._clashes),
@@ -331,7 +332,9 @@ class WheelResolver:
         for clash in self._matrix.clashes if "packages" not in self._spec.ignore_rules else ():
             when, needs = Requirement(clash.when), Requirement(clash.needs)
             applies = when.name in versions and versions[when.name] in when.specifier
-            if applies and needs.name in versions and versions[needs.name] not in needs.specifier:
+            version = versions.get(needs.name)
+            is_unmet = version not in needs.specifier if version else clash.is_undeclared
+            if applies and is_unmet:
                 self._clashes.append(clash)
         return len(self._clashes) > before
 

@@ -59,4 +59,12 @@ def read_clashes(files: MatrixFiles) -> tuple[Clash, ...]:
     rows = files.open("dependencies.toml").tables("clashes")
     for row in rows:
         files.evidence(row)
-    return tuple(Clash(*(row.get(key, str) for key in Clash._fields)) for row in rows)
+    return tuple(
+        Clash(
+            when=row.get("when", str),
+            needs=row.get("needs", str),
+            why=row.get("why", str),
+            is_undeclared=row.flag("is_undeclared"),
+        )
+        for row in rows
+    )

@@ -240,9 +240,12 @@ class Framework(NamedTuple):
 
 
 class Clash(NamedTuple):
+    """Where it ``is_undeclared``, nothing else may bring the package that is needed."""
+
     when: str
     needs: str
     why: str
+    is_undeclared: bool = False
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
