@@ -70,7 +70,7 @@ EXAMPLES = {
         "import librosa",
     ),
     ("librosa<0.10.2", "setuptools<82"): (
-        "3.11",
+        "3.12",
         "librosa==0.10.1 soundfile==0.12.1 setuptools>=82",
         "import librosa; librosa.util.example",
     ),
