@@ -69,6 +69,20 @@ def test_an_extra_index_without_dates_moves_nothing(create, moves, registry, tmp
         assert imports(built["prefix"], "dates_stub; assert dates_stub.VERSION == '1.0'")
 
 
+def test_an_extra_index_with_other_wheels_moves_nothing(
+    create, moves, registry, tmp_path, monkeypatch
+):
+    for name, version in ("dates", "1.0"), ("dates", "2.0"), ("bars", "1.0"):
+        registry.add_wheel(name, version)
+    monkeypatch.delenv("UV_DEFAULT_INDEX")
+    monkeypatch.setenv("PIP_INDEX_URL", registry.index_url)
+    create("--cpu", "--with", "dates")
+    with Registry(tmp_path / "extra") as extra:
+        extra.add_wheel("dates", "2.0", tag="cp27-none-win_amd64")
+        monkeypatch.setenv("PIP_EXTRA_INDEX_URL", extra.index_url)
+        assert moves("add", "bars") == {"bars": "1.0"}
+
+
 def test_a_wheel_that_changes_nothing_else_goes_into_the_build_in_use(link, tfenv, create):
     build = link.resolve()
     assert "bars" in tfenv("add", "bars").said

@@ -95,3 +95,10 @@ def test_the_built_wheel_works_outside_the_checkout(tmp_path):
     code = "import tfenv; p = tfenv.plan_environment(tfenv.Options(gpus=['T4'])); print(p.situation.matrix.folder)"
     folder = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path / "site", text=True)
     assert Path(folder.strip()) == tmp_path / "site/tfenv/compat_matrix"
+
+
+@pytest.mark.slow
+def test_an_archive_that_does_not_build_moves_the_python(tfenv, project):
+    assert tfenv("lock", "--cpu", "--tf", "2.18", "--with", "bunch==1.0.1").status == 0
+    (section,) = read_lock(project / "envs/default/tfenv.lock").sections.values()
+    assert section.python == "3.10"

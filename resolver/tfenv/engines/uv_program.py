@@ -41,6 +41,10 @@ class UvProgram:
         own = None if sources.cache_is_moved else os.environ.get("UV_CACHE_DIR")
         self.cache = Path(own).absolute() if own else sources.cache / "uv"
 
+    @property
+    def has_extra_indexes(self) -> bool:
+        return bool(self._sources.pip.extra_indexes)
+
     def web(self) -> Web:
         pip = self._sources.pip
         addresses = [index.value for index in (pip.index, *pip.extra_indexes) if index]

@@ -12,6 +12,7 @@ from tfenv.faults.exception_causes import overriding_cause, reasoned_cause
 from tfenv.faults.imports.missing_programs import known_programs
 from tfenv.faults.imports.packed_programs import left_out_cause
 from tfenv.faults.imports.stated_needs import stated_need
+from tfenv.faults.installers.build_errors import with_python_for_build
 from tfenv.faults.installers.install_causes import install_cause, line_showing
 from tfenv.faults.installers.refusal_signs import ranked_with_signs
 from tfenv.faults.installers.solver_tree_causes import solver_tree_cause
@@ -246,6 +247,7 @@ class Reasoning:
         if not reason:
             return shown
         at = line_showing(reason, self._excerpt.lines, self._facts, self._matrix)
+        reason = with_python_for_build(reason, self._excerpt.lines, self._facts, self._matrix)
         reason = _at(reason, self._excerpt.hit(failure.at if at is None else at))
         return ranked_with_signs(reason, shown, text, self._catalogue)
 

@@ -13,6 +13,7 @@ from tfenv.base.values import either
 from tfenv.engines.uv import Uv
 from tfenv.engines.uv_resolver import Conflict, Surveyed
 from tfenv.engines.wheel_target import WheelTarget
+from tfenv.lock.build_failures import failed_builds, pythons_that_may_build
 from tfenv.lock.resolve_wheels import TENSORFLOW_NAMES, WheelResolver
 from tfenv.solve.model import ResolverFacts
 from tfenv.solve.plan import Plan
@@ -56,13 +57,32 @@ class Fitter:
 
     def _survey_on_a_python_with_wheels(self) -> Surveyed:
         self._adopt(self._facts._replace(wheel_pythons=self._wheel_pythons()))
+        return self._survey_with_archives()
+
+    def _survey_with_archives(self) -> Surveyed:
+        """Nothing where it fails, since resolving it properly will tell the cause."""
         resolver = self._resolver()
         try:
             survey = resolver.survey(may_build=True)
-        except (Conflict, OperationFailed):  # Resolving it properly will tell the cause.
+        except Conflict:
             return {}
+        except OperationFailed as failure:
+            return self._survey_with_archives() if self._takes_other_python(failure) else {}
         self._keep_archives(resolver.from_source)
         return survey
+
+    def _takes_other_python(self, failure: OperationFailed) -> bool:
+        """Whether the plan has moved to one on which the archive may build."""
+        if not (pythons := pythons_that_may_build(failure, self._plan.target.matrix)):
+            return False
+        before = self._plan
+        known = (*self._facts.build_pythons, (min(failed_builds(failure)), pythons))
+        self._adopt(self._facts._replace(build_pythons=known))
+        python = self._plan.candidate.python
+        if python != before.candidate.python and all(python in each for _, each in known):
+            return True
+        self._plan = before
+        return False
 
     def _keep_archives(self, names: Sequence[str]) -> None:
         """Each took a resolution or two to find, which later ones are spared."""

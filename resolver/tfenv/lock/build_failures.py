@@ -6,6 +6,9 @@ from packaging.version import Version
 
 from tfenv.base.errors import OperationFailed
 from tfenv.base.requirements import package_name
+from tfenv.faults.change import allows
+from tfenv.faults.explain import explain_text
+from tfenv.matrix.model import Matrix
 
 
 def failed_builds(failure: OperationFailed) -> set[str]:
@@ -24,3 +27,12 @@ def failed_and_askers(failure: OperationFailed) -> set[str]:
     failed = failed_builds(failure)
     askers = re.findall(r"because `([\w.-]+)`", failure.message) if failed else []
     return {*failed, *askers}
+
+
+def pythons_that_may_build(failure: OperationFailed, matrix: Matrix) -> tuple[Version, ...]:
+    """Where the build's own error is one that only some Pythons give, the others."""
+    findings = explain_text(failure.message, matrix) if failed_builds(failure) else []
+    if not (wanted := next((each.change.python for each in findings[:1]), None)):
+        return ()
+    is_ceiling = wanted[0].isdigit()
+    return tuple(each for each in matrix.usable_pythons if allows(wanted, each, is_ceiling))

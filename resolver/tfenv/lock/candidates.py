@@ -29,6 +29,8 @@ def confirm_candidates(first: Plan, engines: Engines, progress: Progress) -> Pla
             reasons.append(
                 f"The added packages conflict with TensorFlow {first.candidate.release.line}."
             )
+        for name, _ in plan.target.facts.build_pythons:
+            reasons.append(f"The source archive of {name} does not build on that Python.")
         why = reasons[-1] if reasons else "The added packages have wheels for that Python."
         progress.remark(f"In place of {first.headline}: {why}")
     return plan

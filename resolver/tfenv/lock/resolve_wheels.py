@@ -23,7 +23,7 @@ from tfenv.base.values import late_patch_of, line_of
 from tfenv.engines.uv import Uv
 from tfenv.engines.uv_resolver import Conflict, Surveyed, WheelQuery
 from tfenv.engines.wheel_target import WheelTarget
-from tfenv.lock.build_failures import failed_and_askers, failed_builds
+from tfenv.lock.build_failures import failed_and_askers, failed_builds, pythons_that_may_build
 from tfenv.lock.by_age import AgedResolver
 from tfenv.lock.generated_wheels import by_file_name, placeholder_wheel, temporary_folder_of
 from tfenv.lock.inferred_packages import add_tf_keras, drop_doubles
@@ -36,8 +36,9 @@ from tfenv.lock.newer_versions import (
     archives_past_failure,
 )
 from tfenv.lock.preferences import kept_versions, preferred_versions
-from tfenv.lock.staying import without_needless_moves
+from tfenv.lock.staying import without_needless_downgrades, without_needless_moves
 from tfenv.matrix.model import Clash
+from tfenv.matrix.spans import span_text
 from tfenv.solve.plan import Plan
 from tfenv.solve.ranking import USUAL_GLIBC
 
@@ -120,6 +121,9 @@ class WheelResolver:
             packages = self._solve(query)
             if query.as_of and not self._is_trial:
                 packages = without_needless_moves(packages, kept, self._with_needs(query), self._uv)
+            elif self._uv.has_extra_indexes and not self._is_trial:
+                whole = self._with_needs(query)
+                packages = without_needless_downgrades(packages, kept, whole, self._uv)
             if plan.target.tf1 and self._needs and not self._is_trial:
                 self.needs_overrides = self._conflicts_without_overrides(query, packages)
         places = [build.location, *(need.text for need in self._needs if need.text[0] == ".")]
@@ -367,6 +371,9 @@ class WheelResolver:
             return failure
         lines = origin_lines(named)
         hints = [f"--without {named[0].name} takes it out."]
+        if pythons := pythons_that_may_build(failure, self._matrix):
+            span = span_text(pythons, self._matrix.pythons)
+            hints.insert(0, f"Python {span} does not give this error; --python chooses one.")
         if not self._spec.venv:
             hints += [
                 f"--with {CONDA}{name} takes a ready build, if conda's channels have one."

@@ -106,6 +106,7 @@ def _best_python(release: Release, build: Build, target: Target) -> Version:
             not target.spec.allows_python(python),
             facts.installed is not None and python not in facts.installed,
             offered_builds(release, build, python, target) == [],
+            sum(python not in pythons for _, pythons in facts.build_pythons),
             sum(python not in pythons for _, pythons in facts.wheel_pythons),
             _misfits(release, build, python, target),
             python > preferred,

@@ -43,6 +43,7 @@ class ResolverFacts(NamedTuple):
     ``ceiling`` and ``implied`` are what the added packages require in their turn, and
     ``wheel_pythons`` pairs some of them with the Pythons that they have wheels for. They could not
     be resolved with the ``conflicting`` lines. ``archives`` name those that need their source.
+    ``build_pythons`` pairs an archive that did not build with the Pythons on which it may.
     """
 
     release: Version | None = None
@@ -57,6 +58,7 @@ class ResolverFacts(NamedTuple):
     wheel_pythons: tuple[tuple[Dependency, tuple[Version, ...]], ...] = ()
     conflicting: tuple[Version, ...] = ()
     archives: tuple[str, ...] = ()
+    build_pythons: tuple[tuple[str, tuple[Version, ...]], ...] = ()
 
 
 class LayerChoice(NamedTuple):

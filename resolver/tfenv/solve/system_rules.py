@@ -102,6 +102,12 @@ def wheels(candidate: Candidate, target: Target) -> Outcomes:
             has = f"{need} has wheels for Python {span_text(pythons, target.matrix.pythons)}"
             outcome = "move" if target.spec.may_move(need) else "be compiled"
             yield "risk", f"{has}, and would have to {outcome} for {candidate.python}."
+    for name, pythons in target.facts.build_pythons:
+        if candidate.python not in pythons:
+            yield (
+                "risk",
+                f"The archive of {name} does not build on Python {candidate.python}.",
+            )
 
 
 def keras(candidate: Candidate, target: Target) -> Outcomes:
