@@ -89,3 +89,9 @@ def test_a_name_that_comes_with_its_package_is(explained, module, name):
 def test_a_name_of_another_opencv_is_no_typing_mistake(explained, module, name, said):
     explanation = explained(lacking(module, name))
     assert explanation.verdict == "environment" and said in explanation.findings[0].message
+
+
+def test_a_wrapper_of_gym_hides_an_attribute(explained):
+    error = "AttributeError: 'TimeLimit' object has no attribute 'x_threshold'"
+    cause = explained(traceback(error, "limit = env.x_threshold")).findings[0]
+    assert "env.unwrapped" in cause.remedy and not cause.is_certain
