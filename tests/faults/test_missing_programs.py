@@ -97,6 +97,11 @@ def test_each_shell_s_words_give_a_likely_cause(explained, line, after):
     assert not found.findings[0].is_certain
 
 
+@pytest.mark.parametrize("after", ["Epoch 1/1\n", "done\n" * 20])
+def test_a_run_that_goes_on_has_not_ended_for_lack_of_it(explained, after):
+    assert explained(f"/bin/sh: 1: sox: not found\n{after}").verdict != "environment"
+
+
 def test_windows_is_offered_no_program_of_linux(explained):
     found = explained(f"'wget' is not recognized as an internal or external command,\n{NO_FILE}")
     assert cure(found) == ("package-missing", ())

@@ -28,7 +28,7 @@ LONGEST_TEXT = 2000
 TENSORFLOW_PACKAGES = frozenset(
     f"tensorflow{kind}" for kind in ("", "-gpu", "-cpu", "-intel", "-macos", "-cpu-aws", "-cuda13")
 )
-# To conda these are programs and libraries. A package of the same name on PyPI only calls them.
+# To conda these are programs and libraries. On PyPI the same name is another thing.
 _CONDA_PROGRAMS = """curl ffmpeg fluidsynth git graphviz imagemagick mpich openjdk openslide pandoc
 poppler sox tesseract unzip wget zbar"""
 CONDA_PROGRAMS = frozenset(_CONDA_PROGRAMS.split())

@@ -44,7 +44,7 @@ def preview_context(options: Options, root: Path | str, progress: Progress) -> C
 def make_plan(context: Context, lock: "Lock | None") -> Plan:
     """Solves the request, keeping to the lock. A refusal comes with commands that would work."""
     request, facts = context.request, _facts_from(lock, context.options)
-    if context.options.keras and context.options.from_paths:
+    if context.options.keras and context.options.from_paths and request.spec.keras == "2":
         facts = _without_later_releases(facts, request.spec.preferred_tensorflow)
     if request.spec.venv:
         from tfenv.engines.uv import Uv

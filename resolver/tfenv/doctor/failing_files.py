@@ -8,8 +8,10 @@ from tfenv.importer.source import Source
 
 def source_of(frame: Frame, folder: Path) -> Source | None:
     """None if it lies elsewhere, if the log is of another file, or if this has changed since."""
+    if frame.owner != PROJECT:
+        return None
     path = (folder / frame.path).resolve()
-    if frame.owner != PROJECT or not path.is_relative_to(folder.resolve()):
+    if not path.is_relative_to(folder.resolve()):
         return None
     source = Source(path, path.relative_to(folder.resolve()).as_posix())
     return source if frame.source in source.written else None

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 
 from tfenv.faults.parsing.failure import REACH, Failure, Raised
 from tfenv.faults.parsing.launchers import end_of_output
+from tfenv.faults.parsing.log_lines import LOG_LINE
 
 SHELL_ERROR = "shell"
 _PROGRAM = r"([A-Za-z][\w.+-]{0,60})"
@@ -16,6 +17,8 @@ _NOT_FOUND = re.compile(
     rf"|^Command '{_PROGRAM}' not found"
     rf"|'{_PROGRAM}' (?:is not recognized as |不是内部或外部命令)"
 )
+_MOST_LINES_OF_MESSAGE = 8  # PowerShell's is the longest.
+_OF_WORK = re.compile(rf"{LOG_LINE.pattern}|\b(?:[Ee]poch|[Ss]tep|loss)\b")
 _ABOUT_A_FILE = re.compile(r"(?i)No such file|cannot find the (?:file|path)|does not exist")
 
 
@@ -42,11 +45,17 @@ def from_unfound_program(
         if failure and is_raised:
             follows = _follows(failure, program, lines, known)
         else:
-            follows = program in known and (not failure or failure.at <= at or failure.at >= end)
+            is_last_error = not failure or failure.at <= at or failure.at >= end
+            follows = program in known and is_last_error and _is_the_end(lines[at + 1 : end])
         if follows:
             raised = Raised(SHELL_ERROR, lines[at], (), at, at + 1)
             return Failure("exception", at, at, at + 1, (raised,))
     return failure
+
+
+def _is_the_end(below: Sequence[str]) -> bool:
+    """Whether these lines may be the rest of the shell's message, and no further work."""
+    return len(below) <= _MOST_LINES_OF_MESSAGE and not any(map(_OF_WORK.search, below))
 
 
 def _follows(failure: Failure, program: str, lines: Sequence[str], known: Collection[str]) -> bool:
