@@ -81,9 +81,8 @@ def _without_later_releases(
     """For a project that imports keras itself, --keras names a release too."""
     if not preferred:
         return facts
-    later = [
-        platform
+    return {
+        platform: each
         for platform, each in facts.items()
-        if each.release and line_of(each.release) > Version(preferred)
-    ]
-    return {platform: each for platform, each in facts.items() if platform not in later}
+        if not each.release or line_of(each.release) <= Version(preferred)
+    }

@@ -1,9 +1,15 @@
-"""The project's files that a traceback passes through."""
+"""The project's files, and those of them that a traceback passes through."""
 
 from pathlib import Path
 
 from tfenv.faults.parsing.frames import PROJECT, Frame
+from tfenv.importer.model import Reading
 from tfenv.importer.source import Source
+from tfenv.importer.tree import Tree, find_files
+
+
+def tree_of(folder: Path) -> Tree:
+    return find_files(Reading(root=folder, base=folder), folder)
 
 
 def source_of(frame: Frame, folder: Path) -> Source | None:

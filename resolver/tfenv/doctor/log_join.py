@@ -11,6 +11,7 @@ from tfenv.base.values import line_of
 from tfenv.doctor.companion_cure import with_fitting_companion
 from tfenv.doctor.diagnosis import advise, doctor_command
 from tfenv.doctor.examine import examine
+from tfenv.doctor.failing_files import tree_of
 from tfenv.doctor.keras_cure import with_way_to_keras_2
 from tfenv.doctor.missing_packages import with_declared_extra, with_later_imports
 from tfenv.doctor.other_python import (
@@ -28,8 +29,6 @@ from tfenv.faults.parsing.facts import Facts, releases_of
 from tfenv.faults.parsing.frames import PROJECT
 from tfenv.faults.parsing.scan import Hit
 from tfenv.faults.remedies.fitted_changes import with_installed_builds, with_release_for_keras
-from tfenv.importer.model import Reading
-from tfenv.importer.tree import find_files
 from tfenv.matrix.names import covered_modules, name_table
 from tfenv.matrix.tf1 import KERAS_PACKAGE
 
@@ -139,7 +138,7 @@ class LogJoiner:
         matrix, folder = self._subject.matrix, self._folder
         if not (module := missing_module(line, matrix)):
             return None
-        homes = find_files(Reading(root=folder, base=folder), folder).modules.get(module, ())
+        homes = tree_of(folder).modules.get(module, ())
         return module_in_folder(module, homes, folder, matrix)
 
     def _settled(self, findings: list[Finding]) -> list[Finding]:

@@ -6,14 +6,14 @@ from pathlib import Path
 
 from tfenv.base.requirements import package_name
 from tfenv.base.values import either
-from tfenv.doctor.failing_files import source_of
+from tfenv.doctor.failing_files import source_of, tree_of
 from tfenv.doctor.subject import Subject
 from tfenv.faults.catalogue import Finding
 from tfenv.faults.change import Change
 from tfenv.faults.imports.stated_absence import asked_extra
 from tfenv.faults.parsing.frames import Frame
-from tfenv.importer.model import Reading
-from tfenv.importer.tree import Tree, find_files
+from tfenv.importer.source import Source
+from tfenv.importer.tree import Tree
 from tfenv.importer.uses import imports_of
 from tfenv.matrix.code_knowledge import load_code_knowledge
 
@@ -41,9 +41,11 @@ def with_later_imports(
     named = finding.change.packages
     if finding.code != _MISSING or not named:
         return finding
-    tree = find_files(Reading(root=folder, base=folder), folder)
-    importing = (frame for frame in frames if frame.is_import)
-    lacking = (each for frame in importing for each in _lacking_in(frame, subject, tree))
+    importing = (frame for frame in frames if frame.is_import and frame.is_module_level)
+    if not (sources := list(filter(None, (source_of(frame, folder) for frame in importing)))):
+        return finding
+    tree = tree_of(folder)
+    lacking = (each for source in sources for each in _lacking_in(source, subject, tree))
     if not (more := [each for each in dict.fromkeys(lacking) if each not in named]):
         return finding
     also = either([package_name(each) for each in more], "and")
@@ -52,15 +54,14 @@ def with_later_imports(
     return finding.with_more_advice("Add those too.").cured_by(change)
 
 
-def _lacking_in(frame: Frame, subject: Subject, tree: Tree) -> Iterator[str]:
-    """The known packages that this frame's file always imports, and the environment lacks."""
-    if not (frame.is_module_level and (source := source_of(frame, tree.folder))):
-        return
+def _lacking_in(source: Source, subject: Subject, tree: Tree) -> Iterator[str]:
+    """The known packages that this file always imports, and the environment lacks."""
+    searched = source.searched_folders()
     providers = load_code_knowledge(subject.matrix.folder).providers
     for each in imports_of(source):
         if each.is_indented or each.is_guarded or each.module not in providers:
             continue
-        is_own = tree.holds(each.module, source.name, True, source.searched_folders())
+        is_own = tree.holds(each.module, source.name, True, searched)
         is_installed = any(package_name(p) in subject.packages for p in providers[each.module])
         if not (is_own or is_installed or subject.has_module(each.module)):
             yield providers[each.module][0]

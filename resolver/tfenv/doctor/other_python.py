@@ -40,10 +40,10 @@ def with_installed_module(finding: Finding, subject: Subject) -> Finding:
 
 def with_installed_program(finding: Finding, subject: Subject) -> Finding:
     """One that the environment has is on the PATH only where that is active."""
-    programs = [text for text in finding.change.packages if text.startswith(CONDA)]
-    if len(finding.change.packages) != 1 or not programs:
+    packages = finding.change.packages
+    if len(packages) != 1 or not packages[0].startswith(CONDA):
         return finding
-    name = package_name(programs[0])
+    name = package_name(packages[0])
     installed = {record.name for record in subject.prefix.conda_records()}
     if name not in CONDA_PROGRAMS & installed:
         return finding

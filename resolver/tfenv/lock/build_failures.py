@@ -32,7 +32,7 @@ def failed_and_askers(failure: OperationFailed) -> set[str]:
 def pythons_that_may_build(failure: OperationFailed, matrix: Matrix) -> tuple[Version, ...]:
     """Where the build's own error is one that only some Pythons give, the others."""
     findings = explain_text(failure.message, matrix) if failed_builds(failure) else []
-    if not (wanted := next((each.change.python for each in findings[:1]), None)):
+    if not (findings and (wanted := findings[0].change.python)):
         return ()
     is_ceiling = wanted[0].isdigit()
     return tuple(each for each in matrix.usable_pythons if allows(wanted, each, is_ceiling))

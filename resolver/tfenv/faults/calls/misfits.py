@@ -6,6 +6,7 @@ from tfenv.faults.calls.keras_misfits import keras_misfit
 from tfenv.faults.calls.required_arguments import required_argument_cause
 from tfenv.faults.catalogue import Finding, load_catalogue
 from tfenv.faults.change import FROM_HERE
+from tfenv.faults.imports.missing_programs import absent_library
 from tfenv.faults.imports.stated_needs import stated_need
 from tfenv.faults.log_knowledge import load_log_knowledge
 from tfenv.faults.names.members import (
@@ -46,7 +47,6 @@ _NATIVE = re.compile(
     r"shared object|DLL load failed|undefined symbol|Symbol not found|WinError (12[67]|193)"
     r"|Library not loaded|module export function|wrong ELF class|not a valid Win32"
 )
-_ABSENT_LIBRARY = re.compile(r"\b(lib[\w+.-]{1,60}\.so[\d.]{0,12}): cannot open shared object")
 _REMOVED = re.compile(r"(has|have) been removed|(was|were) removed|no longer (supp|avail|acc)")
 _FOREIGN_TENSOR = re.compile(r"Tensor' object has no attribute '(node|_keras_\w+|_uses_learn\w+)'")
 # These are what a program passes by mistake.
@@ -70,9 +70,9 @@ def misfit(raised: Raised, facts: Facts, matrix: Matrix) -> Finding | None:
 
 def _absent_library(raised: Raised, matrix: Matrix) -> Finding | None:
     """The signs know those of CUDA and of TensorFlow."""
-    if not (found := _ABSENT_LIBRARY.search(raised.message)):
+    if not (library := absent_library(raised.message)):
         return None
-    message = f"The library {found[1]} is not installed, or the system does not find it."
+    message = f"The library {library} is not installed, or the system does not find it."
     advice = "Install the package that holds it. On a cluster, load its module."
     finding = load_catalogue(matrix.folder).finding("package-missing", message)
     return finding._replace(severity="fatal", advice=advice, command=None)

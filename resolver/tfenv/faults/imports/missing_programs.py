@@ -15,7 +15,7 @@ from tfenv.matrix.system_packages import SystemPackage, load_system_packages
 
 _STARTS_PROGRAMS = re.compile(r"[\\/]subprocess\.py$")
 _NOT_FOUND = re.compile(r"\[(?:Errno|WinError) 2\][^'\"]*(?:['\"]([^'\"]{1,200})['\"])?")
-_ABSENT_LIBRARY = re.compile(r"\b(lib[a-z]{1,40})\.so[\d.]{0,12}: cannot open shared object")
+_ABSENT_LIBRARY = re.compile(r"\b(lib[\w+.-]{1,60}\.so[\d.]{0,12}): cannot open shared object")
 # Only these may stand between a name and the words that say it is absent. After any other
 # word, something else is absent, such as one of FFmpeg's encoders.
 _BETWEEN = (
@@ -52,6 +52,12 @@ def missing_program_cause(raised: Raised, facts: Facts, matrix: Matrix) -> Findi
     return None
 
 
+def absent_library(text: str) -> str | None:
+    """The file that Linux's loader says it cannot find."""
+    found = _ABSENT_LIBRARY.search(text)
+    return found[1] if found else None
+
+
 def known_programs(matrix: Matrix) -> set[str]:
     return {name for each in load_system_packages(matrix.folder) for name in each.programs}
 
@@ -78,8 +84,8 @@ def _with_package(package: SystemPackage, message: str, matrix: Matrix) -> Findi
 
 
 def _with_absent_library(raised: Raised, packages: Sequence[SystemPackage]) -> SystemPackage | None:
-    found = _ABSENT_LIBRARY.search(raised.first_line)
-    return next((each for each in packages if found and found[1] in each.libraries), None)
+    name = (absent_library(raised.first_line) or "").partition(".so")[0]
+    return next((each for each in packages if name in each.libraries), None)
 
 
 def _said_absent(raised: Raised, packages: Sequence[SystemPackage]) -> SystemPackage | None:

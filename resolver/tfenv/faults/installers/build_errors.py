@@ -9,14 +9,12 @@ from tfenv.faults.parsing.facts import Facts
 from tfenv.faults.parsing.tracebacks import last_exception
 from tfenv.matrix.model import Matrix
 
-BUILD_FAILED = "source-build-failed"
-
 
 def with_python_for_build(
     finding: Finding, lines: Sequence[str], facts: Facts, matrix: Matrix
 ) -> Finding:
     """The installer quotes the build's traceback, which is read like any other."""
-    if finding.code != BUILD_FAILED or not (failure := last_exception(lines)):
+    if finding.code != "source-build-failed" or not (failure := last_exception(lines)):
         return finding
     about = failure.chain[-1], facts, matrix, False
     cause = overriding_cause(*about) or reasoned_cause(*about)
