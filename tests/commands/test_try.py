@@ -110,7 +110,23 @@ def test_a_release_is_tried_with_more_and_more_freedom_but_not_against_a_flag():
     changes, spec = [Change(tf="1.15")], Spec(python="3.11")
     ways = [(o.tf, o.python, o.tf1_layer) for o in options_with(changes, Options(), spec)]
     assert ways == [("1.15", None, None), ("1.15", "any", None), ("1.15", "any", True)]
-    assert list(options_with(changes, Options(tf="2.10"), spec)) == []
+    assert list(options_with(changes, Options(tf="2.10"), Spec(tensorflow="2.10"))) == []
+
+
+@pytest.mark.parametrize(
+    ("typed", "wanted", "taken"),
+    [
+        ("3.10", "<3.12", ["3.10"]),
+        (">=3.9", "3.11", ["3.11"]),
+        (">=3.9", "<3.12", ["<3.12,>=3.9"]),
+        ("any", "3.11", ["3.11"]),
+        ("3.12", "<3.12", []),
+    ],
+)
+def test_a_cure_keeps_within_a_typed_version(typed, wanted, taken):
+    changes = [Change(("numpy<1.24",), python=wanted)]
+    spec = Spec(python=None if typed == "any" else typed)
+    assert [each.python for each in options_with(changes, Options(python=typed), spec)] == taken
 
 
 def explained_run(code, *flags):

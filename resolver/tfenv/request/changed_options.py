@@ -7,7 +7,7 @@ from dataclasses import replace
 from tfenv.base.requirements import from_index, package_key
 from tfenv.faults.change import Change
 from tfenv.request.options import Options
-from tfenv.request.spec import Spec
+from tfenv.request.spec import Spec, specifier
 
 _VERSION_FLAGS = ("tf", "python", "keras")
 _BOUNDS = re.compile("[<>=!~].*")
@@ -21,8 +21,11 @@ def options_with(changes: Sequence[Change], typed: Options, spec: Spec) -> Itera
     versions = {
         flag: value for each in changes for flag in _VERSION_FLAGS if (value := getattr(each, flag))
     }
-    if any(getattr(typed, flag) for flag in versions):
-        return
+    for flag, held in zip(_VERSION_FLAGS, (spec.tensorflow, spec.python, spec.keras), strict=True):
+        if flag in versions and held and getattr(typed, flag):
+            if specifier(held).is_disjoint(specifier(versions[flag])):
+                return
+            versions[flag] = _common(held, versions[flag])
     packages = {package_key(text): text for text in spec.packages}
     for text in (text for each in changes for text in each.packages):
         packages[package_key(text)] = _narrowed(packages.get(package_key(text)), text)
@@ -46,6 +49,13 @@ def options_with(changes: Sequence[Change], typed: Options, spec: Spec) -> Itera
         yield replace(options, tf="any")
     if versions.get("tf", "").startswith("1.") and spec.tf1_layer is not False:
         yield replace(options, tf1_layer=True)
+
+
+def _common(typed: str, wanted: str) -> str:
+    """The versions that both allow, in the words of either where those say it."""
+    common = specifier(typed) & specifier(wanted)
+    fitting = (text for text in (typed, wanted) if specifier(text).is_subset(common))
+    return next(fitting, str(common))
 
 
 def _narrowed(held: str | None, added: str) -> str:
