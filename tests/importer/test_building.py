@@ -36,6 +36,15 @@ def test_a_package_s_own_requirement_chooses_the_release(lock, write, registry, 
     assert pins(project)["model"]["version"] == "2.0"
 
 
+@pytest.mark.parametrize(
+    ("code", "line"), [("import keras", "2.15"), ("from tensorflow import keras", "2.22")]
+)
+def test_keras_2_moves_a_locked_release_only_for_import_keras(lock, plan, code, line):
+    lock()
+    planned = plan({"a.py": code}, "--keras", "2", "--age", "2024-08-01")
+    assert planned["tensorflow"].startswith(line)
+
+
 def test_an_older_line_is_taken_where_the_packages_conflict_with_the_newest(lock, registry):
     registry.add_wheel("shared", "1.0")
     registry.add_wheel("shared", "2.0")

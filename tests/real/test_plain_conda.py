@@ -102,10 +102,3 @@ def test_an_archive_that_does_not_build_moves_the_python(tfenv, project):
     assert tfenv("lock", "--cpu", "--tf", "2.18", "--with", "bunch==1.0.1").status == 0
     (section,) = read_lock(project / "envs/default/tfenv.lock").sections.values()
     assert section.python == "3.10"
-
-
-@pytest.mark.slow
-def test_keras_2_moves_a_locked_release_for_code_that_imports_keras(tfenv, project):
-    (project / "train.py").write_text("import keras")
-    assert tfenv("lock", "--cpu", "--from", ".").status == 0
-    assert tfenv("plan", "--from", ".", "--keras", "2", "--json").json["tensorflow"] == "2.15.1"

@@ -44,8 +44,8 @@ def preview_context(options: Options, root: Path | str, progress: Progress) -> C
 def make_plan(context: Context, lock: "Lock | None") -> Plan:
     """Solves the request, keeping to the lock. A refusal comes with commands that would work."""
     request, facts = context.request, _facts_from(lock, context.options)
-    if context.options.keras and context.options.from_paths and request.spec.keras == "2":
-        facts = _without_later_releases(facts, request.spec.preferred_tensorflow)
+    if request.import_report and request.import_report.last_line:
+        facts = _without_later_releases(facts, request.import_report.last_line)
     if request.spec.venv:
         from tfenv.engines.uv import Uv
 
@@ -76,13 +76,11 @@ def _facts_from(lock: "Lock | None", options: Options) -> dict[Platform, Resolve
 
 
 def _without_later_releases(
-    facts: dict[Platform, ResolverFacts], preferred: str | None
+    facts: dict[Platform, ResolverFacts], last_line: Version
 ) -> dict[Platform, ResolverFacts]:
     """For a project that imports keras itself, --keras names a release too."""
-    if not preferred:
-        return facts
     return {
         platform: each
         for platform, each in facts.items()
-        if not each.release or line_of(each.release) <= Version(preferred)
+        if not each.release or line_of(each.release) <= last_line
     }

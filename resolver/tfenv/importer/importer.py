@@ -243,6 +243,7 @@ class Importer:
             lookups=partial(self._code.lookups, self._code_knowledge.other_frameworks),
             layer_gaps=self._inference.layer_gaps,
             variables={self._code_knowledge.keras_2_switch: "1"} if self._switch else {},
+            last_line=inferred.last_line,
         )
 
     def _names_tensorflow(self, entries: Sequence[Entry]) -> bool:

@@ -41,6 +41,7 @@ class Inferred:
     python: Version | None = None
     age: str | None = None
     keras_2: bool = False
+    last_line: Version | None = None
     bounds: list[Dependency] = field(default_factory=list)
     gaps: list[Gap] = field(default_factory=list)
     signs: list[ApiUse] = field(default_factory=list)
@@ -89,8 +90,10 @@ class Inference:
         estimate = age.estimate if self._is_old(age.estimate) else None
         inferred = Inferred(releases=choice.allowed, bounds=bounds, age=estimate and estimate.day)
         preference = choice.preference(estimate)
-        if keras_2:
-            preference = self._for_keras_2(choice, preference) or preference
+        if keras_2 and (ceiling := self._last_with_keras_2(choice)):
+            inferred.last_line = ceiling.line
+            if (preference.line if preference else line_of(choice.best[-1])) > ceiling.line:
+                preference = ceiling
         if preference and not is_asked:
             inferred.line = preference.line
             reason = f"makes TensorFlow {preference.line} the first choice"
@@ -190,11 +193,10 @@ class Inference:
             setups.append(min(same or fit.setups(release), key=fit.loss))
         inferred.gaps += fit.gaps(setups)
 
-    def _for_keras_2(self, choice: ReleaseChoice, usual: Preference | None) -> Preference | None:
+    def _last_with_keras_2(self, choice: ReleaseChoice) -> Preference | None:
         """tf-keras takes the place of tf.keras alone, so `import keras` needs an older release."""
         last = self._knowledge.last_keras_2
-        first_choice = usual.line if usual else line_of(choice.best[-1])
-        if first_choice <= last or last not in map(line_of, choice.best):
+        if last not in map(line_of, choice.best):
             return None
         file, first = self._code.first_imports().get("keras", (None, None))
         if not (file and first and file.is_main):

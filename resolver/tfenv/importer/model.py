@@ -69,7 +69,7 @@ class ImportReport(NamedTuple):
 
     ``warnings`` pair a code with a message. ``lookups`` gives what to look for in the build,
     with ``variables`` set as the code sets them. ``layer_gaps`` gives what the TensorFlow 1 layer
-    lacks, with a standalone Keras.
+    lacks, with a standalone Keras. ``last_line`` is the last on which --keras 2 reaches the code.
     """
 
     files: tuple[str, ...]
@@ -84,6 +84,7 @@ class ImportReport(NamedTuple):
     lookups: Callable[[], list[Lookup]] = list
     variables: Mapping[str, str] = {}
     layer_gaps: Callable[[Version | None], list[Gap]] = lambda keras: []
+    last_line: Version | None = None
 
     def gaps_on(self, line: Version) -> list[Gap]:
         """The first in each file."""

@@ -41,6 +41,10 @@ class RequestBuilder:
         elif options.extras:
             raise BadInput("bad-flag", "--extra names a part of the project that --from reads.")
         spec = updated_spec(spec, options, self._project.root, self._matrix)
+        if import_report and import_report.last_line and spec.preferred_tensorflow:
+            # The release of the day that --age gives may have Keras 3.
+            line = min(Version(spec.preferred_tensorflow), import_report.last_line)
+            spec = replace(spec, preferred_tensorflow=str(line))
         if not spec.cpu:
             _require_named_gpus(machines, options)
         return Request(self._project, name, spec, machines, self._matrix, import_report)
