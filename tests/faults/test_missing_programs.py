@@ -132,6 +132,37 @@ def test_a_window_without_a_screen(explained, log):
     assert "there is no screen" in explained(log).findings[0].message
 
 
+NO_CAMERA = "[ WARN:0@0.008] global cap_v4l.cpp:915 open VIDEOIO(V4L2:/dev/video0): can't open camera by index\n"
+NO_SOUND = "ALSA lib pcm.c:2666:(snd_pcm_open_noupdate) Unknown PCM default\n"
+NO_PICTURE = "cv2.error: OpenCV(5.1.0) color.cpp:199: error: (-215:Assertion failed) !_src.empty() in function 'cvtColor'"
+
+
+@pytest.mark.parametrize(
+    ("before", "error", "told"),
+    [
+        (NO_CAMERA, NO_PICTURE, "camera"),
+        (NO_CAMERA, "AttributeError: 'NoneType' object has no attribute 'shape'", "camera"),
+        (NO_CAMERA, "TypeError: 'NoneType' object is not subscriptable", "camera"),
+        (NO_CAMERA, "ValueError: operands could not be broadcast together with shapes (3,) (4,)", "shapes"),
+        ("", NO_PICTURE, "A file"),
+        ("", "pygame.error: ALSA: Couldn't open audio device: No such file or directory", "sound"),
+        (NO_SOUND, "pygame.error: mixer not initialized", "sound"),
+        ("", "RuntimeError: This means you probably do not have eSpeak or eSpeak-ng installed!", "eSpeak"),
+    ],
+)  # fmt: skip
+def test_a_machine_without_a_camera_or_sound(explained, before, error, told):
+    assert told in explained(before + traceback(error)).findings[0].message
+
+
+def test_qt_without_its_libraries_is_not_a_missing_screen(explained):
+    log = (
+        'qt.qpa.plugin: Could not load the Qt platform plugin "xcb" in "" even though it was found.'
+    )
+    assert "libraries of X11" in explained(log).findings[0].message
+    without_screen = explained(f"qt.qpa.xcb: could not connect to display \n{log}")
+    assert "there is no screen" in without_screen.findings[0].message
+
+
 def test_a_notebook_names_an_error_without_its_module(explained):
     log = f"""{NO_CUDA}DependencyNotInstalled          Traceback (most recent call last)
 Cell In[3], line 1
