@@ -105,3 +105,31 @@ def test_a_real_crash_in_the_programs_own_call_blames_no_package(explained, tmp_
     explanation = explained(tee.log().decode())
     assert explanation.verdict == "unrecognised"
     assert (explanation.frames[0].path, explanation.frames[0].line) == (str(script), 3)
+
+
+QT = """0%|          | 0/3000 [00:00<?, ?it/s]qt.qpa.xcb: could not connect to display
+qt.qpa.plugin: Could not load the Qt platform plugin "xcb" in "/env/cv2/qt/plugins" even though it was found.
+This application failed to start because no Qt platform plugin could be initialized.
+
+Available platform plugins are: xcb.
+
+"""
+FAILED_CHECK = (
+    "F0000 00:00:1799096219.779613 25401 stream_executor.cc:234] Check failed: new_words == 1\n"
+    "*** Check failure stack trace: ***\n"
+    + "    @     0x7f5b1c0e3a44  absl::LogMessage::Flush()\n"
+    * 40
+)
+
+
+@pytest.mark.parametrize(
+    ("words", "reason"),
+    [(QT, "connect to display"), (FAILED_CHECK, "new_words")],
+    ids=["Qt", "absl"],
+)
+@pytest.mark.parametrize("stack", ["", "Fatal Python error: Aborted\n\n" + thread(MAIN)])
+@pytest.mark.parametrize("shell", ["", "Aborted (core dumped)\n"])
+def test_the_report_of_an_abort_does_not_hide_its_reason(explained, words, reason, stack, shell):
+    reported = explained(words + stack + shell)
+    shown = [each.line for each in reported.findings if each.is_cause] or [reported.error.line]
+    assert reason in shown[0]

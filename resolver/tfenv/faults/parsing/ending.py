@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 
 from tfenv.faults.parsing.failure import REACH, Failure
 from tfenv.faults.parsing.frames import FRAME_LINE
@@ -13,9 +14,10 @@ _CAUSE_OF_CRASH = re.compile(
     r"(?:^|: )F(?:\d{4})? \S|Check failed|LLVM ERROR|terminate called|libc\+\+abi|what\(\):"
     r"|Fatal Python error|Windows fatal exception|\w\(\): (?:invalid|double|corrupt)|double free"
     r"|corrupted (?:size|double-linked)|free invalid pointer|malloc: \*+ error"
+    r"|This application failed to start because"
 )
 _FAULTHANDLER = "Fatal Python error"
-_OF_A_STACK = re.compile(r'File "|most recent call first|^$')
+_OF_A_STACK = re.compile(r'File "|most recent call first|^$|@ +0x\w|Check failure stack trace')
 _CRASH = re.compile(
     r"(?i)segmentation fault|core dumped|(?<!been )\baborted\b|\babort(?: trap| +python)"
     r"|bus error|^zsh: abort|killed by sig"
@@ -96,7 +98,13 @@ def _last_crash(lines: Sequence[str]) -> Failure | None:
     end = min(index + REACH, len(lines))
     if _FAULTHANDLER in lines[index]:
         # It reports every crash in the same words, right after the line that tells why.
-        first = max(index - _CAUSE_LINES, 0)
+        first = _start_of_last_words(lines, index)
         why = last_matching(_CAUSE_OF_CRASH, lines[first:index])
         index = index if why is None else first + why
-    return Failure("crash", max(index - _CAUSE_LINES, 0), index, end)
+    return Failure("crash", _start_of_last_words(lines, index), index, end)
+
+
+def _start_of_last_words(lines: Sequence[str], crash: int) -> int:
+    """Empty lines and a stack may stand between a crash and the message that tells why."""
+    words = (at for at in reversed(range(crash)) if not _OF_A_STACK.search(lines[at]))
+    return min(islice(words, _CAUSE_LINES), default=crash)
