@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import IO
 
+from packaging.version import Version
+
 from tfenv.base.errors import BadInput, TfenvError
 from tfenv.base.tee import Tee
 from tfenv.commands.build_search import Build, BuildSearch
@@ -12,9 +14,12 @@ from tfenv.commands.context import Context
 from tfenv.commands.explained_run import explain_run
 from tfenv.commands.run import launch_in
 from tfenv.commands.trial import Attempt, Trial
+from tfenv.commands.trial_gaps import release_for_failing_files
 from tfenv.faults.catalogue import Finding
+from tfenv.faults.explain import Explanation
 from tfenv.faults.remedies.experiments import experiments
 from tfenv.lock.locked import Locked
+from tfenv.matrix.tf1 import load_tf1_layer
 from tfenv.request.changed_options import options_with
 from tfenv.request.spec import Request
 
@@ -54,11 +59,11 @@ class TrialSearch:
 
     def _best_from(self, first: Build, checks: bool) -> tuple[Build, Attempt]:
         """Goes on from each new error, even an earlier one, since that may have a cure too."""
-        latest = self._attempt(first, ())
+        latest, locked = self._attempt(first, ()), first.locked
         best = first, latest
         if self._search.lock_again is None or first.installer.changes:
             return best
-        while len(self._attempts) <= _MOST_CHANGES and (cure := self._next_cure(latest)):
+        while len(self._attempts) <= _MOST_CHANGES and (cure := self._next_cure(latest, locked)):
             cures = (*latest.cures, cure)
             try:
                 build = self._instead(self._locked_with(cures, first.locked.request), checks)
@@ -67,7 +72,7 @@ class TrialSearch:
                 continue
             attempt = self._attempt(build, cures)
             if attempt.passed or attempt.error != latest.error:
-                latest = attempt
+                latest, locked = attempt, build.locked
             if attempt.passed or _is_further(attempt, best[1]):
                 best = build, attempt
         return best
@@ -91,14 +96,25 @@ class TrialSearch:
         self._attempts.append(Attempt(explain_run(tee, env, build.prefix, context), cures))
         return self._attempts[-1]
 
-    def _next_cure(self, attempt: Attempt) -> Finding | None:
+    def _next_cure(self, attempt: Attempt, locked: Locked) -> Finding | None:
         if not (found := attempt.run.explanation):
             return None
-        for finding in (*found.findings, *experiments(found, self._context.matrix)):
+        guesses = experiments(found, self._context.matrix)
+        for finding in (*found.findings, *self._of_gaps(found, locked), *guesses):
             if finding.change and str(finding.change) not in self._considered:
                 self._considered.add(str(finding.change))
                 return finding
         return None
+
+    def _of_gaps(self, found: Explanation, locked: Locked) -> Iterator[Finding]:
+        report, section = locked.request.import_report, locked.section()
+        if found.verdict != "unrecognised" or not report:
+            return
+        matrix, built = self._context.matrix, Version(section.tensorflow)
+        if section.tf1_layer:
+            built = load_tf1_layer(matrix.folder).version
+        if finding := release_for_failing_files(found.frames, report, built, matrix):
+            yield finding
 
     def _locked_with(self, cures: tuple[Finding, ...], start: Request) -> Locked:
         assert self._search.lock_again is not None

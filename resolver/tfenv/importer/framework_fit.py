@@ -123,12 +123,17 @@ class FrameworkFit:
         def lines_lacking(serving: _Serving) -> frozenset[Version]:
             return frozenset(line_of(s.tensorflow) for s in setups if not self._serves(s, serving))
 
+        @cache
+        def lines_having(serving: _Serving) -> frozenset[Version]:
+            return frozenset(map(line_of, self.tensorflow.versions_in(serving.tensorflow)))
+
         for file, demands in self._demands.items():
             told = frozenset[Version]()
             for need, offset, timeline, serving in demands:
                 if not (lines := lines_lacking(serving)) <= told:
                     told |= lines
-                    yield Gap(str(need), file.source.origin(offset), timeline.span_of(need), lines)
+                    origin, reason = file.source.origin(offset), timeline.span_of(need)
+                    yield Gap(str(need), origin, reason, lines, lines_having(serving))
 
     def old_uses(self) -> list[ApiUse]:
         """The first place of each thing that the newest release lacks, the oldest first."""

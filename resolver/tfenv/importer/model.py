@@ -47,12 +47,16 @@ class ApiUse(NamedTuple):
 
 
 class Gap(NamedTuple):
-    """Something that a file needs, and that these ``lines`` of TensorFlow lack, or else all."""
+    """Something that a file needs, and that these ``lines`` of TensorFlow lack, or else all.
+
+    ``serving`` are the lines that have it, also those that the project does not allow.
+    """
 
     need: str
     origin: str
     reason: str
     lines: frozenset[Version] | None = None
+    serving: frozenset[Version] = frozenset()
 
 
 class Lookup(NamedTuple):
