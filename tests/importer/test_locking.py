@@ -166,6 +166,34 @@ def test_it_stops_the_lock_if_it_is_imported_or_nothing_may_move(
     assert "comes from environment.yml:3" in lock(*FROM, *flags, status=1).said
 
 
+NAMES = "astor attrs blinker cffi chardet click cycler dill gast idna jinja2 lxml mock pytz six"
+UNUSED = NAMES.split()
+
+
+@pytest.mark.parametrize(
+    ("unused", "code", "flags", "is_left_out"),
+    [
+        (UNUSED, "import tensorflow", (), True),
+        (UNUSED, "import own_build", (), False),
+        (UNUSED, "import tensorflow", ("--no-loosen",), False),
+        (UNUSED, "", (), False),
+        (UNUSED[:3], "import tensorflow", (), False),
+    ],
+)
+def test_a_freeze_may_lose_an_unused_package_that_no_index_has(
+    lock, write, registry, project, unused, code, flags, is_left_out
+):
+    for name in [*unused, "rare"]:
+        offer(registry, name, "1", "2")
+    listed = "".join(f"{name}==1\n" for name in ["own-build", "rare", *unused])
+    write({"requirements.txt": TENSORFLOW + listed, "a.py": code})
+    said = " ".join(lock(*FROM, *flags, status=0 if is_left_out else 1).said.split())
+    assert ("own-build (requirements.txt:2) is left out, since the main" in said) == is_left_out
+    if is_left_out:
+        assert versions(project, "rare", "six") == ["1", "1"]
+        lock("--check")
+
+
 def test_an_archive_that_does_not_build_is_traced_to_its_line(lock, write, registry):
     registry.add_file("broken", *make_source_archive("broken", "1.0", "1 / 0"))
     offer(registry, "app", "1", requires=["broken"])

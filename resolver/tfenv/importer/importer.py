@@ -23,6 +23,7 @@ from tfenv.importer.notes import NoteReader
 from tfenv.importer.packages import PackageSorter, SortedEntries
 from tfenv.importer.python_2 import python_2_gaps
 from tfenv.importer.saved_model import read_saved_model
+from tfenv.importer.spare import spare_needs
 from tfenv.importer.supply import Supplier, with_bound
 from tfenv.matrix.code_knowledge import load_code_knowledge
 from tfenv.matrix.model import Matrix
@@ -132,7 +133,7 @@ class Importer:
         if may_move:
             pythons = versions.fitting_python(reading, pythons, releases, matrix)
             packages = [versions.working_version(reading, need, matrix) for need in packages]
-        spare = self._spare() if may_move and found.guessed else set()
+        spare = spare_needs(found, self._code, matrix) if may_move else set()
         self._report_channels(reading, channels)
         supplied = self._inferred_needs(reading, inferred)
         report = self._report(reading, inferred, is_asked=bool(tf))
@@ -156,11 +157,6 @@ class Importer:
             may_need_tf1=first_choice.major == 1 or not report.says_release,
             import_report=report,
         )
-
-    def _spare(self) -> set[Dependency]:
-        """An export lists all that was installed, and PyPI lacks some of conda's packages."""
-        imported = {package_name(module) for module in self._code.first_imports()}
-        return {need for need in self._sorted.guessed if need.name not in imported}
 
     def _history(self, places: Sequence[Place]) -> History:
         if not places:

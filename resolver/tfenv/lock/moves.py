@@ -91,7 +91,9 @@ class Mover:
         for need in inferred:
             still_named = trial([other for other in self.needs if other != need], ())
             if not pins or still_named is None or set(still_named).isdisjoint(n.name for n in pins):
-                self.drop(need, "it cannot be installed with the rest")
+                is_listed = self._listings.of([need.name])[need.name]
+                why = "it cannot be installed with the rest"
+                self.drop(need, why if is_listed else "the main index gave no version of it")
                 return True
         self.needs = self._freed(self._fewest(pins, trial))
         return bool(pins)
