@@ -194,6 +194,16 @@ def test_a_freeze_may_lose_an_unused_package_that_no_index_has(
         lock("--check")
 
 
+def test_an_archive_is_fetched_once_from_an_index_with_no_cache_headers(
+    lock, write, registry, monkeypatch
+):
+    monkeypatch.setattr(registry, "tells_of_caching", False)
+    registry.add_file("plain", *make_source_archive("plain", "1.0"))
+    write({"requirements.txt": TENSORFLOW + "plain==1.0"})
+    lock(*FROM)
+    assert sum(path.endswith(".tar.gz") for path in registry.requests) == 1
+
+
 def test_an_archive_that_does_not_build_is_traced_to_its_line(lock, write, registry):
     registry.add_file("broken", *make_source_archive("broken", "1.0", "1 / 0"))
     offer(registry, "app", "1", requires=["broken"])

@@ -20,6 +20,7 @@ from tfenv.matrix.load import shipped_matrix
 PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
 PYTHON_PATCH = f"{PYTHON}.{sys.version_info.micro}"
 SITE = f"lib/python{PYTHON}/site-packages"
+CACHE_HEADERS = ("Cache-Control", "Last-Modified")
 
 
 class Handler(SimpleHTTPRequestHandler):
@@ -36,6 +37,10 @@ class Handler(SimpleHTTPRequestHandler):
         self.send_header("Cache-Control", "max-age=9999, immutable" if is_file else "no-store")
         super().end_headers()
 
+    def send_header(self, keyword, value):
+        if self.server.registry.tells_of_caching or keyword not in CACHE_HEADERS:
+            super().send_header(keyword, value)
+
     def log_message(self, *arguments):
         pass
 
@@ -48,6 +53,7 @@ class Server(ThreadingHTTPServer):
 class Registry:
     def __init__(self, root, conda_path="conda", index_path="simple", tls=None):
         self.root, self.requests, self.misbehave = root, [], None
+        self.tells_of_caching = True
         self.conda_root, self.index_root = root / conda_path, root / index_path
         self._server = Server(("127.0.0.1", 0), partial(Handler, directory=root))
         self._server.registry = self

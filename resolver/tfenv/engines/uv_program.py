@@ -6,13 +6,15 @@ import re
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import tomlkit
 from packaging.version import Version
 from uv import find_uv_bin
 
+from tfenv.base.credentials import has_credentials
 from tfenv.base.processes import Finished, follow_program, run_program
 from tfenv.base.values import line_of
 from tfenv.engines.failures import engine_failure
@@ -27,6 +29,8 @@ BUILD_LIMITS = ["--build-constraints", "building.txt"]
 _BUILDING = {"building.txt": "setuptools<82"}
 # The last that accept the loose version numbers in still older ones.
 _OLD_BUILD_TOOLS = "setuptools<66\nwheel<0.39"
+# Short, since a private index may replace a file under its name.
+_FILES_LAST = "max-age=600"
 # The user's other settings are for other work, and would change what is locked or how it is linked.
 _NETWORK_VARIABLES = re.compile(
     r"UV_(HTTP_\w+|CONCURRENT_\w+|NATIVE_TLS|SYSTEM_CERTS|INSECURE_HOST|FIND_LINKS|OFFLINE"
@@ -86,6 +90,7 @@ class UvProgram:
         folder: Path,
         report: Callable[[str], bool] | None = None,
         programs: Sequence[str] = (),
+        keeps_archives: bool = False,
     ) -> Finished:
         pip = self._sources.pip
         is_local = "--no-index" in arguments
@@ -93,6 +98,10 @@ class UvProgram:
         command += ["--no-index"] if pip.no_index and not is_local else []
         command += ["--offline"] if self._sources.offline else []
         consume, env = report or (lambda _: False), self._environment()
+        if keeps_archives and self._settings_that_keep_files:
+            (folder / "uv.toml").write_text(self._settings_that_keep_files, encoding="utf-8")
+            env["UV_CONFIG_FILE"] = str(folder / "uv.toml")
+            env.pop("UV_DEFAULT_INDEX", None)
         env["PATH"] = os.pathsep.join([*programs, env.get("PATH", os.defpath)])
         run = partial(follow_program, command, consume, env=env, cwd=folder, terminal=bool(report))
         finished = run()
@@ -104,6 +113,20 @@ class UvProgram:
         if finished.status and "Failed to build" not in finished.errors and not is_local:
             self._raise_if_blocked()
         return finished
+
+    @cached_property
+    def _settings_that_keep_files(self) -> str | None:
+        """Without cache headers, uv would fetch and build each source archive in each resolution.
+
+        Only a file can tell it otherwise, so an address with a password does without.
+        """
+        if self._sources.pip.no_index or self._sources.offline:
+            return None
+        url = self.index_url()
+        if not url.startswith("http") or has_credentials(url):
+            return None
+        index = {"url": url, "default": True, "cache-control": {"files": _FILES_LAST}}
+        return _settings_file().read_text(encoding="utf-8") + tomlkit.dumps({"index": [index]})
 
     def _raise_if_blocked(self) -> None:
         """To uv, an index that wants a login looks like one that has no packages."""
@@ -141,8 +164,12 @@ class UvProgram:
         }
         fixed = {"UV_PYTHON_DOWNLOADS": "never", "TERM": "xterm", "UV_NO_WRAP": "1"}
         fixed |= {"UV_CACHE_DIR": str(self.cache), "UV_NO_CONFIG": "1"}
-        fixed["UV_CONFIG_FILE"] = str(shipped_matrix().folder / "metadata.toml")
+        fixed["UV_CONFIG_FILE"] = str(_settings_file())
         return {**defaults, **env, **{name: v for name, v in lists.items() if v}, **fixed}
+
+
+def _settings_file() -> Path:
+    return shipped_matrix().folder / "metadata.toml"
 
 
 def target_options(target: WheelTarget, python: Path | None = None) -> list[str]:

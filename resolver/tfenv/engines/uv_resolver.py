@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -184,15 +184,17 @@ class UvResolver(UvProgram):
             "instead.txt": "\n".join(query.overrides),
         }
         line = line_of(Version(query.target.python))
+        may_build = query.source_only is None or bool(query.source_only)
+        run = partial(self._run, keeps_archives=may_build)
         with self._folder({**files, **more_files}) as folder:
             target = target_options(query.target, self._builders.get(line))
-            finished = self._run([*arguments, *target], folder)
+            finished = run([*arguments, *target], folder)
             # An old setup.py often runs only on the Pythons of its time.
             has_failed = finished.status and "Failed to build" in finished.errors
             if has_failed and self._python_for and line not in self._builders:
                 self._builders[line] = self._python_for(line)
                 target = target_options(query.target, self._builders[line])
-                finished = self._run([*arguments, *target], folder)
+                finished = run([*arguments, *target], folder)
             _require_solution(finished)
             yield folder
 
