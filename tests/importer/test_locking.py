@@ -188,10 +188,27 @@ def test_a_freeze_may_lose_an_unused_package_that_no_index_has(
     listed = "".join(f"{name}==1\n" for name in ["own-build", "rare", *unused])
     write({"requirements.txt": TENSORFLOW + listed, "a.py": code})
     said = " ".join(lock(*FROM, *flags, status=0 if is_left_out else 1).said.split())
-    assert ("own-build (requirements.txt:2) is left out, since the main" in said) == is_left_out
+    assert ("not imported) is left out, since the main index" in said) == is_left_out
     if is_left_out:
         assert versions(project, "rare", "six") == ["1", "1"]
         lock("--check")
+
+
+@pytest.mark.parametrize(
+    ("code", "requires", "taken"),
+    [("import tensorflow", [], None), ("import odd_name", [], "2"), ("import six", ["rare"], "2")],
+)
+def test_a_freeze_s_pin_moves_only_if_something_may_need_it(
+    lock, write, registry, project, code, requires, taken
+):
+    for name in ["toolz", *UNUSED]:
+        offer(registry, name, "1", requires=requires)
+    offer(registry, "rare", "2")
+    listed = "".join(f"{name}==1\n" for name in ["rare", "toolz", *UNUSED])
+    write({"requirements.txt": TENSORFLOW + listed, "a.py": code})
+    said = " ".join(lock(*FROM).said.split())
+    assert versions(project, "rare") == [taken]
+    assert ("is left out" in said, "became 2" in said) == (not taken, bool(taken))
 
 
 def test_an_archive_is_fetched_once_from_an_index_with_no_cache_headers(

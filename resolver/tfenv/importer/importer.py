@@ -133,7 +133,7 @@ class Importer:
         if may_move:
             pythons = versions.fitting_python(reading, pythons, releases, matrix)
             packages = [versions.working_version(reading, need, matrix) for need in packages]
-        spare = spare_needs(found, self._code, matrix) if may_move else set()
+        spare = spare_needs(found, self._code, matrix) if may_move else {}
         self._report_channels(reading, channels)
         supplied = self._inferred_needs(reading, inferred)
         report = self._report(reading, inferred, is_asked=bool(tf))
@@ -149,7 +149,7 @@ class Importer:
             find_links=self._find_links,
             keras="2" if inferred.keras_2 else None,
             is_snapshot=self._reading.snapshot,
-            inferred=(*supplied, *_without_repeats([need for need in packages if need in spare])),
+            inferred=(*supplied, *_without_repeats([spare[n] for n in packages if n in spare])),
             age=inferred.age,
             preferred_tensorflow=text_or_none(inferred.line),
             preferred_python=None if python else text_or_none(inferred.python),

@@ -2,30 +2,36 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from itertools import chain
 
 from tfenv.base.requirements import Dependency, from_index, package_name
-from tfenv.importer.code import Code
+from tfenv.importer.code import FRAMEWORKS, Code
 from tfenv.importer.model import file_of
 from tfenv.importer.packages import SortedEntries
 from tfenv.matrix.code_knowledge import load_code_knowledge
 from tfenv.matrix.model import Matrix
 from tfenv.matrix.project_knowledge import load_knowledge
+from tfenv.request.spec import UNUSED
 
 # Nobody pins by hand this many well-known packages that the code does not import.
 _UNUSED_IN_A_FREEZE = 15
 
 
-def spare_needs(found: SortedEntries, code: Code, matrix: Matrix) -> set[Dependency]:
-    """The lesser-known ones that the code does not import. PyPI may well lack them."""
-    providers = load_code_knowledge(matrix.folder).providers
-    modules = code.first_imports()
-    imported = {package_name(module) for module in modules}
-    imported.update(name for module in modules for name in providers.get(module, ()))
+def spare_needs(found: SortedEntries, code: Code, matrix: Matrix) -> dict[Dependency, Dependency]:
+    """The lesser-known ones that the code does not import, each with the need to infer for it."""
+    knowledge, modules = load_code_knowledge(matrix.folder), code.first_imports()
+    holders = {module: knowledge.providers.get(module, ()) for module in modules}
+    imported = {*map(package_name, modules), *chain.from_iterable(holders.values())}
     known = {*load_knowledge(matrix.folder).on_pypi, *matrix.companions}
-    known.update(name for names in providers.values() for name in names)
+    known.update(chain.from_iterable(knowledge.providers.values()))
     unused = [need for need in found.needs if need.name not in imported]
     frozen = _unknown_in_a_freeze(unused, known) if modules else ()
-    return {*found.guessed.intersection(unused), *frozen}
+    # Any of them may hold a module whose package is not known.
+    listed = {need.name for need in found.needs}
+    unknown = {m for m in modules if not holders[m] and package_name(m) not in listed}
+    mark = "" if unknown.difference(FRAMEWORKS, knowledge.with_tensorflow) else UNUSED
+    spare = {need: need._replace(origin=need.origin + mark) for need in frozen}
+    return spare | {need: need for need in found.guessed.intersection(unused)}
 
 
 def _unknown_in_a_freeze(

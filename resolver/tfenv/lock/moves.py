@@ -8,7 +8,7 @@ from packaging.tags import Tag
 
 from tfenv.base.requirements import Dependency, from_index, package_name, unpinned
 from tfenv.engines.listings import Listings
-from tfenv.request.spec import Spec
+from tfenv.request.spec import UNUSED, Spec
 
 # Gives None where the needs solve with the further constraints, and else the names in the conflict.
 Trial = Callable[[Sequence[Dependency], Sequence[str]], Collection[str] | None]
@@ -66,6 +66,20 @@ class Mover:
                 self.drop(need, "PyPI has no wheel of it for this Python")
         return len(self.needs) < before
 
+    def drop_unused(self, named: Collection[str]) -> bool:
+        """Another version is of no use, and may be a stranger's package of the same name."""
+        unused = [
+            need for need in self.needs if need.name in named and need.origin.endswith(UNUSED)
+        ]
+        for need in unused:
+            self.drop(need, self._why_it_fails(need))
+        return bool(unused)
+
+    def _why_it_fails(self, need: Dependency) -> str:
+        if self._listings.of([need.name])[need.name]:
+            return "it cannot be installed with the rest"
+        return "the main index gave no version of it"
+
     def loosen(self, named: Collection[str], required: Collection[str], trial: Trial) -> bool:
         """Frees the fewest of the pins in this conflict that are not firm. Says if it had any.
 
@@ -91,9 +105,7 @@ class Mover:
         for need in inferred:
             still_named = trial([other for other in self.needs if other != need], ())
             if not pins or still_named is None or set(still_named).isdisjoint(n.name for n in pins):
-                is_listed = self._listings.of([need.name])[need.name]
-                why = "it cannot be installed with the rest"
-                self.drop(need, why if is_listed else "the main index gave no version of it")
+                self.drop(need, self._why_it_fails(need))
                 return True
         self.needs = self._freed(self._fewest(pins, trial))
         return bool(pins)

@@ -225,10 +225,10 @@ class Resolver:
             if is_moved and applies_on(need.text, self._platform, self._plan.candidate.python):
                 yield f"{need} did not fit, and became {version}."
 
-    def _wheel_notes(self, owned: Collection[str]) -> Iterator[str]:
+    def _wheel_notes(self, present: Collection[str]) -> Iterator[str]:
         mover, age = self._wheels.mover, self._plan.age
         for need, why in mover.dropped.items():
-            if need.name not in owned:
+            if need.name not in present:
                 yield f"{need} is left out, since {why}."
         added = (need for need in mover.added if need not in mover.dropped)
         yield from (f"{need.text} is added for {need.origin}." for need in added)
@@ -256,7 +256,8 @@ class Resolver:
         plan, owned, names = self._plan, self._owned(conda), {package.name for package in pip}
         wheels = self._generated(pip, owned)
         taken = {*owned, *(wheel.package.name for wheel in wheels)}
-        texts = (*self._notes, *self._moved_pins(pip), *self._wheel_notes(owned))
+        present = {*owned, *(package.name for package in pip)}
+        texts = (*self._notes, *self._moved_pins(pip), *self._wheel_notes(present))
         notes = [Remark("moved", "note", text) for text in texts]
         dropped = {need.text for need in self._wheels.mover.dropped}
         warnings = (w for w in (*plan.warnings, *notes) if w.code not in _ONLY_FOR_PLANS)

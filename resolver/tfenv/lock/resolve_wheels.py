@@ -262,6 +262,8 @@ class WheelResolver:
             return True
         if self._allow_pinned_archives(conflict):
             return True
+        if self.mover.drop_unused(conflict.named):
+            return True
         if self.mover.loosen(conflict.named, conflict.required, trial):
             return True
         if self._find_other_files(conflict, query):
@@ -292,7 +294,8 @@ class WheelResolver:
         return self.mover.avoid_compiling(conflict.named) or self._allow_source(conflict, query)
 
     def _give_way_to(self, failure: OperationFailed, trial: Trial) -> bool:
-        if not self.mover.give_way(failed_and_askers(failure), trial):
+        concerned = failed_and_askers(failure)
+        if not (self.mover.drop_unused(concerned) or self.mover.give_way(concerned, trial)):
             return False
         names = failed_builds(failure)
         self.from_source = [name for name in self.from_source if name not in names]
