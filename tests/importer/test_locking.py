@@ -154,7 +154,7 @@ def test_a_package_of_an_export_that_only_conda_has_is_left_out(lock, write, reg
     write({"environment.yml": EXPORT})
     assert "picker-ui (environment.yml:3) is left out" in " ".join(lock(*FROM).said.split())
     assert versions(project, "tool") == ["1"]
-    lock("--check")
+    assert "picker" not in str(lock("--check", "--json").json["plan"]["pip"])
 
 
 @pytest.mark.parametrize(("code", "flags"), [("import picker_ui", ()), ("", ("--no-loosen",))])

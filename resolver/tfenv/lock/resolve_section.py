@@ -259,7 +259,9 @@ class Resolver:
         present = {*owned, *(package.name for package in pip)}
         texts = (*self._notes, *self._moved_pins(pip), *self._wheel_notes(present))
         notes = [Remark("moved", "note", text) for text in texts]
-        dropped = {need.text for need in self._wheels.mover.dropped}
+        # A need may have lost its bounds before it went.
+        gone = {(need.name, need.origin) for need in self._wheels.mover.dropped}
+        dropped = {need.text for need in plan.needs if (need.name, need.origin) in gone}
         warnings = (w for w in (*plan.warnings, *notes) if w.code not in _ONLY_FOR_PLANS)
         asked = {spec_name(spec) for spec in self._conda_specs}
         shared = sorted({owned[name].name for name in names & set(owned)} - asked)
