@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from packaging.requirements import Requirement
 
 CONDA = "conda:"
+# Ends the origin of a pin that gives way by going, and not by taking another version.
+UNUSED = ", not imported"
 ARCHIVES = (".whl", ".tar.gz", ".tgz", ".tar.bz2", ".zip")
 LONGEST_TEXT = 2000
 TENSORFLOW_PACKAGES = frozenset(

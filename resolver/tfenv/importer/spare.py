@@ -4,14 +4,13 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from itertools import chain
 
-from tfenv.base.requirements import Dependency, from_index, package_name
+from tfenv.base.requirements import UNUSED, Dependency, from_index, package_name
 from tfenv.importer.code import FRAMEWORKS, Code
 from tfenv.importer.model import file_of
 from tfenv.importer.packages import SortedEntries
 from tfenv.matrix.code_knowledge import load_code_knowledge
 from tfenv.matrix.model import Matrix
 from tfenv.matrix.project_knowledge import load_knowledge
-from tfenv.request.spec import UNUSED
 
 # Nobody pins by hand this many well-known packages that the code does not import.
 _UNUSED_IN_A_FREEZE = 15

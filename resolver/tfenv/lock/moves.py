@@ -6,9 +6,9 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from packaging.specifiers import SpecifierSet
 from packaging.tags import Tag
 
-from tfenv.base.requirements import Dependency, from_index, package_name, unpinned
+from tfenv.base.requirements import UNUSED, Dependency, from_index, package_name, unpinned
 from tfenv.engines.listings import Listings
-from tfenv.request.spec import UNUSED, Spec
+from tfenv.request.spec import Spec
 
 # Gives None where the needs solve with the further constraints, and else the names in the conflict.
 Trial = Callable[[Sequence[Dependency], Sequence[str]], Collection[str] | None]

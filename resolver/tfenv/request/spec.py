@@ -34,8 +34,6 @@ DEFAULT_CHANNELS = ("conda-forge",)
 ADDED = "--with"
 # Begins the origin of what the check of a build has added.
 CHECKED = "the build lacked"
-# Ends the origin of a pin that gives way by going, and not by taking another version.
-UNUSED = ", not imported"
 _NO_PREFERENCE = ("any", "latest", "newest", "*")
 
 parse_source = one_of(("auto", "pip", "conda"), "source")
