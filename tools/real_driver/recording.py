@@ -12,14 +12,13 @@ from pathlib import Path
 from typing import Any
 
 from tfenv.base.textfiles import read_system_file
+from tfenv.machine.driver import KERNEL_MODULE
 from tools.real_driver.faults import record_faults
 from tools.real_driver.modules import build_own
 from tools.real_driver.questions import CALLS, answer_of, ask_all, output_of
 from tools.sweep.trial import ROOT
 
 _WITH_GPU = ROOT / "tests/standin/with-gpu"
-# WSL2 and some sandboxes have no such file.
-_KERNEL_MODULE = Path("/proc/driver/nvidia/version")
 _SMI_FLAGS = (
     "",
     "-q",
@@ -39,7 +38,7 @@ def record(scratch: Path, samples: Sequence[Path], other_libcuda: Path | None) -
     return {
         "date": str(datetime.date.today()),
         "inspect": json.loads(output_of([sys.executable, "-m", "tfenv", "inspect", "--json"], {})),
-        "kernel_module": read_system_file(_KERNEL_MODULE).partition("\n")[0],
+        "kernel_module": read_system_file(KERNEL_MODULE).partition("\n")[0],
         "smi": {flags: _smi(flags) for flags in _SMI_FLAGS},
         "errors": answer_of([*CALLS, "errors"], {}),
         "answers": ask_all({}, [*modules, *samples]),

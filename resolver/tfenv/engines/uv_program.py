@@ -65,6 +65,10 @@ class UvProgram:
             return found[1]
         raise engine_failure("Asking uv for its index", finished.errors)
 
+    @cached_property
+    def _index_to_ask(self) -> str | None:
+        return None if self._sources.pip.no_index or self._sources.offline else self.index_url()
+
     def installed_pythons(self) -> dict[Version, Path]:
         """By line, the first that uv finds, with tfenv's own as the last."""
         command = [find_uv_bin(), "python", "list", "--only-installed", "--output-format=json"]
@@ -120,10 +124,8 @@ class UvProgram:
 
         Only a file can tell it otherwise, so an address with a password does without.
         """
-        if self._sources.pip.no_index or self._sources.offline:
-            return None
-        url = self.index_url()
-        if not url.startswith("http") or has_credentials(url):
+        url = self._index_to_ask
+        if not url or not url.startswith("http") or has_credentials(url):
             return None
         index = {"url": url, "default": True, "cache-control": {"files": _FILES_LAST}}
         return _settings_file().read_text(encoding="utf-8") + tomlkit.dumps({"index": [index]})

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -70,7 +70,7 @@ class UvResolver(UvProgram):
         super().__init__(sources)
         self._python_for = python_for
         self._builders: dict[Version, Path] = {}
-        self.listings = Listings(self.web, cache(self._index_to_list))
+        self.listings = Listings(self.web, lambda: self._index_to_ask)
 
     def resolve(self, query: WheelQuery) -> list[PipPackage]:
         """One file for each package: the one that suits the target best."""
@@ -127,7 +127,7 @@ class UvResolver(UvProgram):
         """Of exactly this file. uv sees only the first index that has its version."""
         indexes = [each.value for each in self._sources.pip.extra_indexes]
         with self.web() as web:
-            for index in filter(None, [*indexes, self._index_to_list()]):
+            for index in filter(None, [*indexes, self._index_to_ask]):
                 with suppress(OperationFailed, OSError):
                     for file in list_files(web, index, package.name):
                         if file.name == package.file:
@@ -151,9 +151,6 @@ class UvResolver(UvProgram):
             finished = self._run(arguments, folder)
         _require_solution(finished)
         return re.findall(r"(?m)^ \+ ([\w-]+)==(\S+)", finished.errors)
-
-    def _index_to_list(self) -> str | None:
-        return None if self._sources.pip.no_index or self._sources.offline else self.index_url()
 
     def _rows(self, query: WheelQuery) -> list[dict[str, Any]]:
         """uv can only insist on a source archive, not allow one, so wheels are looked for after."""

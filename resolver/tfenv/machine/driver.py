@@ -18,7 +18,8 @@ from tfenv.probes import probe_path
 
 # Without persistence mode, a server with eight cards takes several seconds to wake them.
 SECONDS_PER_METHOD = 15.0
-_KERNEL_MODULE = Path("/proc/driver/nvidia/version")
+# WSL2 and some sandboxes have no such file.
+KERNEL_MODULE = Path("/proc/driver/nvidia/version")
 Meanwhile = Callable[[], object] | None
 
 
@@ -75,7 +76,7 @@ def ask_libraries(
         finished = run_program(command, timeout=SECONDS_PER_METHOD, env=env, meanwhile=meanwhile)
         for line in finished.output.splitlines():
             if line.startswith('{"') and line.endswith("}"):
-                kernel_module = read_system_file(_KERNEL_MODULE)
+                kernel_module = read_system_file(KERNEL_MODULE)
                 yield read_answer(pending.pop(0), json.loads(line), kernel_module)
         if finished.status != 0 and pending:
             yield DriverAnswer(pending.pop(0), problem=problems.UNRESPONSIVE)
